@@ -1,5 +1,6 @@
 """One task over many inputs, of which any may fail without stopping the others."""
 
+import itertools
 import os
 import threading
 import traceback
@@ -58,7 +59,8 @@ def run_batch(
     """
     sources = as_paths(inputs)
     workers = max(1, min(work.remote.slots if work.remote else work.jobs, len(sources)))
-    stopped = threading.Event()
+    stopped, finished = threading.Event(), itertools.count(1)
+    spare = threading.Semaphore(max(work.jobs - workers, 0))
 
     def attempt(source: Path) -> Outcome[Value]:
         name, unfinished = input_name(source), dict[str, int]()
@@ -69,7 +71,9 @@ def run_batch(
             unfinished[stage] = total * (done < total)
             work.progress(f"{name}: {stage}", done, total)
 
-        outcome = _attempt(task, source, Work(max(work.jobs // workers, 1), progress, work.remote))
+        outcome = _attempt(task, source, work.shared(max(work.jobs // workers, 1), progress, spare))
+        if len(sources) - next(finished) < min(workers, work.jobs):
+            spare.release()  # no input is left for this core, so it helps with the last ones
         for stage, total in list(unfinished.items()):
             if total:  # cut short by an error; its bar would stay for the rest of the batch
                 progress(stage, total, total)
