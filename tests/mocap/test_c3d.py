@@ -12,6 +12,7 @@ from ambulo.body import SIDES, Event
 from ambulo.core.errors import InputError
 from ambulo.mocap import read_motion
 from ambulo.mocap.event_labels import labelled_events
+from ambulo.mocap.flat_foot import level_foot
 from ambulo.simulation import Walk, WalkOptions, make_person
 
 ezc3d = pytest.importorskip("ezc3d")
@@ -76,6 +77,29 @@ def test_metres_with_y_up_and_gaps(tmp_path, truth):
     assert np.argwhere(motion.interpolated).tolist() == [[frame, 2] for frame in range(10, 14)]
     assert np.isnan(motion.joint("left_knee")[50:60]).all()
     assert np.isnan(motion.joint("right_heel")[70:90]).all()
+
+
+@pytest.mark.parametrize("treadmill", [False, True])
+@pytest.mark.parametrize("misplaced", [0.02, -0.015])
+def test_a_heel_marker_at_another_height_than_the_toes_is_levelled(tmp_path, misplaced, treadmill):
+    truth = Walk(make_person(3), WalkOptions(duration=3, rate=RATE, treadmill=treadmill)).motion
+    markers = markers_on(truth, ISB)
+    markers["L_FCC"] = markers["L_FCC"] + misplaced * truth.rotations["left_foot"][..., 2]
+    motion = read_motion(write(tmp_path, markers))
+    np.testing.assert_allclose(motion.positions[:, :10], truth.positions[:, :10], atol=0.002)
+    assert f"left heel is placed {1000 * abs(misplaced):.0f} mm" in motion.notes[-1]
+    assert "right" not in motion.notes[-1]
+
+
+def test_a_walk_on_the_toes_is_not_levelled():
+    cycle = np.arange(200) / 100 % 1
+    swing = np.sin(np.pi * np.clip((cycle - 0.6) / 0.4, 0, 1))
+    pitch = np.radians(10 + 40 * swing)  # the heel never comes down
+    toe = np.c_[np.zeros((200, 2)), 0.03 + 0.05 * swing]
+    heel = toe + 0.18 * np.c_[-np.cos(pitch), 0 * pitch, np.sin(pitch)]
+    levelled, rise = level_foot(heel, toe, np.add(heel, [0.05, 0.04, 0.04]))
+    assert rise == 0
+    np.testing.assert_array_equal(levelled, heel)
 
 
 def test_frames_and_events_share_the_files_clock(tmp_path, truth):

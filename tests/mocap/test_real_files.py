@@ -49,6 +49,14 @@ def test_plug_in_gait(files):
         assert np.nanmean(np.linalg.norm(motion.joint(joint) - vicon[name] / 1000, axis=1)) < 0.015
 
 
+def test_ankle_dorsiflexion_matches_vicons(files):
+    path = files / "c3d_org/sample09/PlugInC3D.c3d"
+    angles, vicon = analyze_gait(read_motion(path)).angles, read_c3d(path, None).points
+    for side in ("left", "right"):
+        differences = np.degrees(angles[f"{side}_ankle_dorsiflexion"]) - vicon[f"{side[0].upper()}AnkleAngles"][:, 0]
+        assert abs(np.nanmean(differences)) < 4
+
+
 def test_qualisys(files):
     motion = read_motion(files / "ezc3d_vendors/Qualisys.c3d")
     assert motion.times[0] == 704 / 200

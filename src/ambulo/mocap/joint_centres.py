@@ -1,14 +1,15 @@
 """Joint centres and segment rotations from skin markers, whichever format they came in."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from ambulo.body import JOINTS, SIDES, Motion, Side
 from ambulo.core.arrays import Floats
-from ambulo.core.series import fill_short_gaps, known_median, unit_vectors
+from ambulo.core.series import fill_short_gaps, is_known, known_median, unit_vectors
+from ambulo.mocap.flat_foot import level_foot
 from ambulo.mocap.landmarks import find_landmarks, holds_joint_centres
 from ambulo.mocap.recording import Recording
 from ambulo.mocap.world import LEG_JOINTS, World, build_motion, find_world, motion_from_joints
@@ -30,20 +31,26 @@ def motion_from_markers(
         said = (*recording.notes, "The file has hips and no pelvis markers, so its points are taken as joint centres.")
         return motion_from_joints(replace(recording, points=_as_joints(found), notes=said), unit=unit, stature=stature)
     world = marker_world(recording, found, unit=unit, stature=stature)
-    missing = np.full((len(recording.times), 3), np.nan)
     measured = world.place(np.stack(list(found.values()), axis=1))
-    filled, _ = fill_short_gaps(recording.times, measured)
-    marks = defaultdict(lambda: missing, zip(found, filled.swapaxes(0, 1), strict=True))
+    marks = _by_name(found, fill_short_gaps(recording.times, measured)[0])
     joints, rotations, notes = _body(marks)
-    unfilled, _, _ = _body(defaultdict(lambda: missing, zip(found, measured.swapaxes(0, 1), strict=True)))
-    interpolated = {name: np.isnan(unfilled[name][:, 0]) & np.isfinite(path[:, 0]) for name, path in joints.items()}
+    unfilled, _, _ = _body(_by_name(found, measured))
+    heels, heel_notes = _levelled_heels(marks, joints)
+    joints |= heels
+    interpolated = {name: is_known(path) & ~is_known(unfilled[name]) for name, path in joints.items()}
     motion = build_motion(recording, world, joints, interpolated, stature)
-    return replace(motion, rotations=rotations, notes=(*motion.notes, *notes))
+    return replace(motion, rotations=rotations, notes=(*motion.notes, *notes, *heel_notes))
 
 
 def marker_world(recording: Recording, found: Landmarks, *, unit: str | None, stature: float | None) -> World:
     rough_legs = {joint: found[joint.replace("hip", "asis")] for joint in LEG_JOINTS}
     return find_world(replace(recording, points={**found, **rough_legs}), unit=unit, stature=stature)
+
+
+def _by_name(names: Iterable[str], points: Floats) -> Landmarks:
+    """`points` (frames, names, 3) as landmarks."""
+    missing = np.full((len(points), 3), np.nan)
+    return defaultdict(lambda: missing, zip(names, points.swapaxes(0, 1), strict=True))
 
 
 def _as_joints(found: Landmarks) -> dict[str, Floats]:
@@ -117,6 +124,18 @@ def _leg_rotations(marks: Landmarks, side: Side, joints: Mapping[str, Floats]) -
         f"{side}_{segment}": np.stack([forward, np.cross(up, forward), up], axis=-1)
         for segment, forward, up in (("thigh", thigh_forward, thigh_up), ("foot", foot_forward, foot_up))
     }
+
+
+def _levelled_heels(marks: Landmarks, joints: Mapping[str, Floats]) -> tuple[dict[str, Floats], list[str]]:
+    heels, moves = {}, []
+    for side in SIDES:
+        heel, rise = level_foot(joints[f"{side}_heel"], joints[f"{side}_toe"], marks[f"{side}_ankle"])
+        if rise:
+            heels[f"{side}_heel"] = heel
+            moves.append(
+                f"the {side} heel is placed {1000 * abs(rise):.0f} mm {'above' if rise > 0 else 'below'} its marker"
+            )
+    return heels, [f"To lie level with the toe when the foot is flat, {' and '.join(moves)}."] if moves else []
 
 
 def _upper_body(marks: Landmarks, between_hips: Floats, shank: float) -> dict[str, Floats]:
