@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
 from ambulo.calibration.agreement import Agreement, among_others
 from ambulo.calibration.figures import Cones
@@ -51,6 +49,9 @@ def find_culprit(cones: Sequence[Cones], agreement: Agreement) -> Culprit | None
 
 def _best_turn(cones: Sequence[Cones], camera: int) -> tuple[float, float]:
     """The angle of the turn that suits the camera best, and its mean gap after it."""
+    from scipy.optimize import least_squares  # slow to import, and a sound rig never comes here
+    from scipy.spatial.transform import Rotation
+
     own = cones[camera]
     axes = [axes_about(own.apex, other.apex) for other in cones]
     others = [(axes[n], tangents(other, axes[n])) for n, other in enumerate(cones) if n != camera]

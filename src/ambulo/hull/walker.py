@@ -1,10 +1,9 @@
 """Follow each person through a coarse hull: their path over the floor and their stature."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ambulo.core.arrays import Floats, Ints
 from ambulo.core.errors import UnusableWalkError
@@ -83,8 +82,7 @@ def _link(frames: list[list[Sighting]], times: Floats) -> list[_Track]:
     for time, sightings in zip(times, frames, strict=True):
         recent = [track for track in recent if time - times[track[-1].frame] <= memory]
         costs = np.array([[_cost(track, own, times) for track in recent] for own in sightings], ndmin=2)
-        pairs = zip(*linear_sum_assignment(np.minimum(costs, 1)), strict=True)
-        followed = {int(own): recent[track] for own, track in pairs if costs[own, track] < 1}
+        followed = {int(own): recent[track] for own, track in _cheapest_pairs(costs) if costs[own, track] < 1}
         for number, sighting in enumerate(sightings):
             if number in followed:
                 followed[number].append(sighting)
@@ -92,6 +90,15 @@ def _link(frames: list[list[Sighting]], times: Floats) -> list[_Track]:
                 tracks.append([sighting])
                 recent.append(tracks[-1])
     return [track for track in tracks if times[track[-1].frame] - times[track[0].frame] >= _SHORTEST]
+
+
+def _cheapest_pairs(costs: Floats) -> Iterable[Sequence[np.intp]]:
+    """Rows and columns, none of them twice."""
+    if min(costs.shape) <= 1:
+        return [np.unravel_index(costs.argmin(), costs.shape)] if costs.size else []
+    from scipy.optimize import linear_sum_assignment  # slow to import, and one walker does without it
+
+    return zip(*linear_sum_assignment(np.minimum(costs, 1)), strict=True)
 
 
 def _cost(track: _Track, new: Sighting, times: Floats) -> float:
