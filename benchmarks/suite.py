@@ -7,51 +7,21 @@ Each route runs in a process of its own, after one trial has filled the cache of
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-
-@dataclass
-class Cost:
-    cpu_seconds: float = 0.0
-    wall_seconds: float = 0.0
-    peak_megabytes: float = 0.0  # resident, of the whole process
-
-
-class Stopwatch:
-    """Adds up the cost of named stretches of this process."""
-
-    def __init__(self) -> None:
-        self.costs: dict[str, Cost] = {}
-
-    @contextmanager
-    def __call__(self, name: str) -> Iterator[None]:
-        Path("/proc/self/clear_refs").write_text("5")  # starts the peak of memory afresh
-        cpu, wall = time.process_time(), time.perf_counter()
-        yield
-        cost = self.costs.setdefault(name, Cost())
-        cost.cpu_seconds += time.process_time() - cpu
-        cost.wall_seconds += time.perf_counter() - wall
-        peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-        cost.peak_megabytes = max(cost.peak_megabytes, int(peak) / 1024)
+import av
+from costs import AMBULO, Cost, Stopwatch, decode, recordings, time_process
 
 
 def time_decoding(trials: list[Path], out: Path, jobs: int, watch: Stopwatch) -> None:
-    """Every frame of every camera, in the codec's own pixel format: the least that any method must do."""
-    import av
-
-    for video in (path for trial in trials for part in ("videos", "masks") for path in trial.glob(f"{part}/*")):
-        with watch("decoding alone"), av.open(video) as container:
-            container.streams.video[0].thread_count = 1
-            for _ in container.decode(video=0):
-                pass
+    for trial in trials:
+        with watch("decoding alone"):
+            decode(trial)
 
 
 def time_api(trials: list[Path], out: Path, jobs: int, watch: Stopwatch) -> None:
@@ -103,39 +73,26 @@ def run_stages(trial: Path, out: Path, watch: Stopwatch) -> None:
 ROUTES = {"api": time_api, "stages": time_stages, "decoding": time_decoding}
 
 
-def time_process(command: Sequence[object]) -> Cost:
-    """The whole of a process, start-up included. One that fails on some trials still counts: the scorer misses them."""
-    wall = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        print(f"{command[0]} {command[1]} ... ended with status {process.returncode}", file=sys.stderr)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - wall, usage.ru_maxrss / 1024)
-
-
 def json_from(command: Sequence[object]) -> dict:
     return json.loads(subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=True).stdout)
 
 
 def count_frame_sets(trial: Path) -> int:
-    import av
-
-    with av.open(min(path for part in ("videos", "masks") for path in trial.glob(f"{part}/*"))) as container:
+    with av.open(recordings(trial)[0]) as container:
         return sum(packet.size > 0 for packet in container.demux(video=0))
 
 
 def measure(options: argparse.Namespace, trials: list[Path], out: Path) -> dict:
-    analyze = (sys.executable, "-m", "ambulo", "analyze", "--jobs", options.jobs, "--out")
-    time_process((*analyze, out / "warm-up", trials[0]))
-    costs = {"command": time_process((*analyze, out / "command", *trials))}
+    analyze = (*AMBULO, "analyze", "--jobs", options.jobs, "--out")
+    time_process((*analyze, out / "warm-up", trials[0]), may_fail=True)
+    costs = {"command": time_process((*analyze, out / "command", *trials), may_fail=True)}
     for route in ROUTES:
         shared = (options.suite, "--trials", options.trials, "--jobs", options.jobs, "--out", out / route)
         timed = json_from((sys.executable, __file__, *shared, "--route", route))
         costs |= {name: Cost(**cost) for name, cost in timed.items()}
     scored = {"command": "command", "Python API": "api"}
     if options.peer:
-        costs["keypoint peer"] = time_process((options.peer_python, options.peer, out / "peer", *trials))
+        costs["keypoint peer"] = time_process((options.peer_python, options.peer, out / "peer", *trials), may_fail=True)
         scored["keypoint peer"] = "peer"
     accuracy = {
         name: json_from((sys.executable, options.scorer, options.suite, out / folder, "--trials", options.trials))

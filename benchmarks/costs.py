@@ -1,0 +1,73 @@
+"""What a process or a stretch of one costs. Needs Linux."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+
+AMBULO = (sys.executable, "-m", "ambulo")
+
+
+@dataclass
+class Cost:
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    peak_megabytes: float = 0.0  # resident, of the whole process
+
+
+class Stopwatch:
+    """Adds up the cost of named stretches of this process."""
+
+    def __init__(self) -> None:
+        self.costs: dict[str, Cost] = {}
+
+    @contextmanager
+    def __call__(self, name: str) -> Iterator[None]:
+        Path("/proc/self/clear_refs").write_text("5")  # starts the peak of memory afresh
+        cpu, wall = time.process_time(), time.perf_counter()
+        yield
+        cost = self.costs.setdefault(name, Cost())
+        cost.cpu_seconds += time.process_time() - cpu
+        cost.wall_seconds += time.perf_counter() - wall
+        peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+        cost.peak_megabytes = max(cost.peak_megabytes, int(peak) / 1024)
+
+
+def time_process(command: Sequence[object], *, may_fail: bool = False) -> Cost:
+    """The whole of a process, start-up included."""
+    words, wall = [str(word) for word in command], time.perf_counter()
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode and not may_fail:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - wall, usage.ru_maxrss / 1024)
+
+
+def recordings(trial: Path) -> list[Path]:
+    return sorted(path for part in ("videos", "masks") for path in trial.glob(f"{part}/*"))
+
+
+def decode(trial: Path) -> None:
+    """Every frame of every camera, in the codec's own pixel format: the least that any method must do."""
+    for video in recordings(trial):
+        with av.open(video) as container:
+            container.streams.video[0].thread_count = 1
+            for _ in container.decode(video=0):
+                pass
+
+
+def print_header(*columns: str, texts: int = 1) -> None:
+    """Of a Markdown table whose first `texts` columns are set to the left."""
+    print_row(columns)
+    print_row(["---"] * texts + ["---:"] * (len(columns) - texts))
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
