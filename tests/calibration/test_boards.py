@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import ambulo
 from ambulo.calibration.board import Board, Sighting, parse_board
-from ambulo.calibration.bundle import View, refine, with_pose
+from ambulo.calibration.bundle import View, refine
 from ambulo.calibration.clicks import clicked_board, read_clicks
 from ambulo.calibration.corners import find_board
 from ambulo.calibration.lenses import measure_lens
@@ -98,7 +98,7 @@ def test_four_rough_clicks_in_any_order_give_the_pose(with_picture):
     clicks = CAMERA.project(board.outermost).round()[[2, 0, 1, 3]]
     clicks += with_picture * np.array([[2, 1], [-2, 1], [2, -1], [-1, -1]])  # a square is about 8 pixels high
     seen = clicked_board(CAMERA, board, clicks, picture(board, np.eye(4)) if with_picture else None)
-    positions = [with_pose(CAMERA, board_pose(CAMERA, seen.turned(turn))[0]).position for turn in seen.turns]
+    positions = [CAMERA.placed(board_pose(CAMERA, seen.turned(turn))[0]).position for turn in seen.turns]
     assert np.linalg.norm(positions - CAMERA.position, axis=1).min() < (0.005 if with_picture else 0.08)
 
 
@@ -146,7 +146,7 @@ def test_a_symmetric_board_ties_cameras_together_only_if_it_moves():
     assert len(link(RIG, carried(board, [np.eye(4)] * 4, random))) == 4
     instants = carried(board, map(carried_place, np.arange(0, 8, 0.4)), random)
     (group,) = link(RIG, instants)
-    rig = tuple(with_pose(camera, group.poses[n]) for n, camera in enumerate(RIG))
+    rig = tuple(camera.placed(group.poses[n]) for n, camera in enumerate(RIG))
     views = [View(camera, n, seen) for n, instant in enumerate(instants) for camera, seen in instant.items()]
     fit = refine(rig, np.array([group.places[n] for n in range(len(instants))]), views, ())
     found, true = (np.array([[np.linalg.norm(a.position - b.position) for a in r] for b in r]) for r in (fit.rig, RIG))

@@ -37,6 +37,8 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
         ("trial,left_x,left_x\na,1,2", "one column named left_x, and has 2"),
         ("trial,left_x\n\na,1,5\n", "line 3 has 3 cells"),
         ("trial;left_x\na;1.000,5\n", "line 2, column left_x: '1.000,5' is not a number"),
+        ('trial,left_x\na,311\nb,"1,352"\n', "line 3, column left_x: '1,352' could be in thousands"),
+        ("trial;left_x\na;1.352\nb;430,5\n", "line 2, column left_x: '1.352' could be in thousands"),
         ('trial,left_x\n"a,1\nb,2\n', "quote that is not closed"),
         ("trial,left_x\né,1".encode("latin-1"), "not UTF-8"),
     ],
@@ -44,6 +46,17 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
 def test_a_bad_table_names_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         table_from(tmp_path, text).numbers(["left_x"])
+
+
+@pytest.mark.parametrize("cells", ["1,352\nb;0,5", "1.352\nb;0.5", "1.352\nb;0,5\nc;0.25", "1,352\nb;0,5\nc;0.25"])
+def test_three_decimals_are_not_taken_for_thousands(tmp_path, cells):
+    assert table_from(tmp_path, f"trial;left_x\na;{cells}").numbers(["left_x"])[:2, 0].tolist() == [1.352, 0.5]
+
+
+def test_units_and_totals_are_no_measurements(tmp_path):
+    table = table_from(tmp_path, "trial,left_x\n,(mm)\nSD,1\nSD,2\n\nTotal,3\nMean:,1.5\n").measurements()
+    assert table.numbers(["left_x"]).tolist() == [[1], [2]]
+    assert table.line_numbers == (3, 4)
 
 
 def test_missing_values_are_blank_and_formulas_stay_text():

@@ -53,8 +53,9 @@ def read(folder, text, **options):
         trc().replace("\t", ";").replace(".", ","),
         trc().replace("\t", ", "),
         re.sub("\t+", "  ", trc()).strip(),
+        re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', trc()).replace("\t", ","),
     ],
-    ids=["plain", "metres", "prefix", "windows", "semicolons", "commas", "spaces"],
+    ids=["plain", "metres", "prefix", "windows", "semicolons", "commas", "spaces", "quoted decimal commas"],
 )
 def test_every_way_of_saving_gives_the_true_joints_at_exact_times(tmp_path, text):
     motion = read(tmp_path, text)

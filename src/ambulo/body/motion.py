@@ -12,9 +12,11 @@ Side = Literal["left", "right"]
 EventKind = Literal["foot_strike", "foot_off"]
 
 SIDES: tuple[Side, Side] = ("left", "right")
+LEFTWARD: dict[Side, int] = {"left": 1, "right": -1}  # the sign of a side along the body's y axis
 _PAIRED = ("hip", "knee", "ankle", "heel", "toe", "shoulder", "elbow", "wrist")
 JOINTS = (*(f"{side}_{part}" for part in _PAIRED for side in SIDES), "neck", "head")
 JOINT_INDEX = {name: index for index, name in enumerate(JOINTS)}
+LEG_JOINTS = tuple(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle"))
 
 
 class Event(NamedTuple):

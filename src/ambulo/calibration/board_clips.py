@@ -8,6 +8,7 @@ import numpy as np
 from ambulo.calibration.board import Board, Sighting
 from ambulo.calibration.corners import find_board, with_speeds
 from ambulo.core.arrays import Bytes, Floats, Ints
+from ambulo.core.series import usual_interval
 from ambulo.footage.video import Clip
 
 _FLOOR_PICTURES = 9
@@ -59,7 +60,7 @@ def carried_sightings(clip: Clip, board: Board, instants: Floats) -> dict[int, S
 
 def frame_period(clip: Clip) -> float:
     """Seconds; infinite for pictures."""
-    return float(np.median(np.diff(_times(clip)))) if _is_video(clip) else np.inf
+    return usual_interval(_times(clip)) if _is_video(clip) else np.inf
 
 
 def _is_video(clip: Clip) -> bool:

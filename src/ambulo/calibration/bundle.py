@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from ambulo.calibration.board import Sighting
-from ambulo.cameras import Camera, Rig
-from ambulo.core.arrays import Floats
+from ambulo.cameras import Camera, Rig, camera_matrix
+from ambulo.core.arrays import Bools, Floats
 
 # A camera's unknowns: a turn and a shift, then fx, fy, cx, cy and five distortion terms, then its clock's delay.
 _POSE, _LENS, _DELAY, _UNKNOWNS = slice(0, 6), slice(6, 15), 15, 16
@@ -26,6 +26,8 @@ _MOST_STEPS = 60
 
 
 class View(NamedTuple):
+    """One camera's sighting of the board in one of its places."""
+
     camera: int
     place: int
     sighting: Sighting
@@ -45,7 +47,7 @@ class Fit:
 class _State(NamedTuple):
     poses: Floats  # (cameras, 4, 4) camera_from_world
     values: Floats  # (cameras, unknowns), with zeros for the pose
-    places: Floats
+    places: Floats  # (places, 4, 4) world_from_board
 
 
 class _Equations(NamedTuple):
@@ -54,15 +56,6 @@ class _Equations(NamedTuple):
     cameras: Floats  # (cameras, unknowns, unknowns + 1) normal matrices, with the gradient as the last column
     places: Floats  # (places, 6, 7)
     mixed: Floats  # (cameras, unknowns, places, 6)
-
-
-def pose_of(camera: Camera) -> Floats:
-    """(4, 4) camera_from_world."""
-    return np.vstack([np.c_[camera.rotation, camera.translation], (0, 0, 0, 1)])
-
-
-def with_pose(camera: Camera, pose: Floats) -> Camera:
-    return replace(camera, rotation=pose[:3, :3], translation=pose[:3, 3])
 
 
 def rigid(turn: np.ndarray, shift: np.ndarray) -> Floats:
@@ -74,8 +67,7 @@ def rigid(turn: np.ndarray, shift: np.ndarray) -> Floats:
 
 def refine(rig: Rig, places: Floats, views: Sequence[View], free_lenses: Collection[int]) -> Fit:
     """The first place stays, and so holds the world. Raises a ValueError if a lens ends up impossible."""
-    lenses = [[0] * 6 + [*c.matrix[[0, 1, 0, 1], [0, 1, 2, 2]], *np.r_[c.distortions, 0][:5], 0] for c in rig]
-    state = _State(np.array([pose_of(camera) for camera in rig]), np.array(lenses), places)
+    state = _State(np.array([camera.pose for camera in rig]), np.array([_unknowns(camera) for camera in rig]), places)
     free = np.ones((len(rig), _UNKNOWNS), np.bool_)
     free[:, _LENS] = [[number in free_lenses] for number in range(len(rig))]
     equations, damping = _equations(rig, state, views), 1e-5
@@ -104,7 +96,7 @@ def _equations(rig: Rig, state: _State, views: Sequence[View]) -> _Equations:
         weighted = slopes.T * np.repeat(weight * _HUBER / np.maximum(lengths, _HUBER), 2)
         normal, gradient = weighted @ slopes, weighted @ misses.reshape(-1, 1)
         cameras[view.camera] += np.hstack([normal[:_UNKNOWNS, :_UNKNOWNS], gradient[:_UNKNOWNS]])
-        if view.place:
+        if view.place:  # the first has no unknowns
             places[view.place] += np.hstack([normal[_UNKNOWNS:, _UNKNOWNS:], gradient[_UNKNOWNS:]])
             mixed[view.camera, :, view.place] = normal[:_UNKNOWNS, _UNKNOWNS:]
     return _Equations(cost, errors, cameras, places, mixed)
@@ -122,19 +114,30 @@ def _priors(rig: Rig, values: Floats) -> tuple[Floats, float]:
     return equations, cost
 
 
+def _unknowns(camera: Camera) -> Floats:
+    values = np.zeros(_UNKNOWNS)
+    values[_LENS] = np.r_[camera.matrix[[0, 1, 0, 1], [0, 1, 2, 2]], np.r_[camera.distortions, 0][:5]]
+    return values
+
+
+def _lens(camera: Camera, values: Floats) -> tuple[Floats, Floats]:
+    """The matrix and distortions among a camera's unknowns. The terms of a rational model's denominator are kept."""
+    fx, fy, cx, cy, *terms = values[_LENS]
+    return camera_matrix(fx, fy, cx, cy), np.r_[terms[: 4 if camera.fisheye else 5], camera.distortions[5:]]
+
+
 def _misses(camera: Camera, state: _State, view: View) -> tuple[Floats, Floats]:
     """Projected less seen corners (n, 2), and their slopes (2n, unknowns + 6) by the camera and then the place."""
     values, sighting = state.values[view.camera], view.sighting
     camera_from_board = state.poses[view.camera] @ state.places[view.place]
     points = (sighting.points @ camera_from_board[:3, :3].T + camera_from_board[:3, 3])[:, None]
-    fx, fy, cx, cy, *terms = values[_LENS]
-    matrix, still = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), np.zeros(3)
+    lens, still = _lens(camera, values), np.zeros(3)  # slopes at no turn and no shift are those of a step
     slopes = np.zeros((2 * len(points), _UNKNOWNS + 6))
     if camera.fisheye:
-        pixels, theirs = cv2.fisheye.projectPoints(points, still, still, matrix, np.array(terms[:4]))
+        pixels, theirs = cv2.fisheye.projectPoints(points, still, still, *lens)
         slopes[:, :14] = theirs[:, _FISHEYE_COLUMNS]
     else:
-        pixels, theirs = cv2.projectPoints(points, still, still, matrix, np.array([*terms, *camera.distortions[5:]]))
+        pixels, theirs = cv2.projectPoints(points, still, still, *lens)
         slopes[:, :15] = theirs[:, :15]
     by_shift = slopes[:, 3:6] @ camera_from_board[:3, :3]
     x, y = np.repeat(sighting.points[:, :2], 2, axis=0).T
@@ -147,7 +150,7 @@ def _misses(camera: Camera, state: _State, view: View) -> tuple[Floats, Floats]:
     return misses, slopes
 
 
-def _reduced(equations: _Equations, free: np.ndarray, damping: float) -> tuple[Floats, Floats, Floats]:
+def _reduced(equations: _Equations, free: Bools, damping: float) -> tuple[Floats, Floats, Floats]:
     """The free unknowns' matrix and gradient once the places are eliminated, and what gives the places back."""
     count, chosen = len(free), free.ravel()
     normal = np.zeros((count, _UNKNOWNS, count, _UNKNOWNS))
@@ -164,7 +167,7 @@ def _damped(blocks: Floats, damping: float) -> Floats:
     return np.asarray(blocks + np.eye(blocks.shape[-1]) * (damping * blocks + 1e-9))
 
 
-def _stepped(state: _State, equations: _Equations, free: np.ndarray, damping: float) -> _State:
+def _stepped(state: _State, equations: _Equations, free: Bools, damping: float) -> _State:
     matrix, gradient, solved = _reduced(equations, free, damping)
     step = np.zeros(free.shape)
     step[free] = -np.linalg.solve(matrix, gradient)
@@ -174,15 +177,13 @@ def _stepped(state: _State, equations: _Equations, free: np.ndarray, damping: fl
     return _State(poses, state.values + step, state.places @ np.array([rigid(own[:3], own[3:]) for own in moves]))
 
 
-def _fit(rig: Rig, state: _State, equations: _Equations, free: np.ndarray) -> Fit:
+def _fit(rig: Rig, state: _State, equations: _Equations, free: Bools) -> Fit:
     variances = np.zeros(free.shape)
     variances[free] = np.abs(np.diag(np.linalg.inv(_reduced(equations, free, 0)[0])))
     cameras = []
-    for camera, pose, own in zip(rig, state.poses, state.values, strict=True):
-        fx, fy, cx, cy, *terms = own[_LENS]
-        distortions = np.r_[terms[: 4 if camera.fisheye else 5], camera.distortions[5:]]
-        matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-        cameras.append(with_pose(replace(camera, matrix=matrix, distortions=distortions), pose))
+    for camera, pose, values in zip(rig, state.poses, state.values, strict=True):
+        matrix, distortions = _lens(camera, values)
+        cameras.append(replace(camera, matrix=matrix, distortions=distortions).placed(pose))
     # A step turns a camera about its own centre, so only the shift moves it.
     spreads = np.sqrt(variances[:, 3:6].sum(axis=1)), np.sqrt(variances[:, 6]) / state.values[:, 6]
     return Fit(tuple(cameras), state.places, state.values[:, _DELAY], equations.errors, *spreads)

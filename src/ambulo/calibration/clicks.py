@@ -1,6 +1,5 @@
 """Corners of the floor board that somebody read off its pictures."""
 
-import re
 from pathlib import Path
 
 import cv2
@@ -17,18 +16,16 @@ from ambulo.core.tables import read_table
 from ambulo.footage.trial import matching_name
 
 _CLICK_ERROR = 0.5  # pixels
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)  # the last row, as a spreadsheet adds it
+_LEAST_AREA = 50  # square pixels within the four clicks
 
 
 def read_clicks(path: Path) -> dict[str, Floats]:
     """Each camera's pixels: (4, 2) for the board's outermost inner corners, or (1, 2) to mark one of them."""
-    table = read_table(path, ("camera", "x", "y"))
+    table = read_table(path, ("camera", "x", "y")).measurements()
     if not 1 <= len(table) <= 4 * MAX_CAMERAS:
         raise InputError(path, f"has {len(table)} rows; it needs 1 or 4 for each camera")
     rows: dict[str, list[Floats]] = {}
     for line, name, pixel in zip(table.line_numbers, table.texts("camera"), table.numbers(("x", "y")), strict=True):
-        if line == table.line_numbers[-1] and _TOTAL.fullmatch(name) and name not in rows:
-            continue
         if not name or not np.isfinite(pixel).all():
             raise InputError(path, f"line {line} needs a camera's name, and x and y in pixels")
         rows.setdefault(matching_name(name, rows) or name, []).append(pixel)
@@ -43,7 +40,7 @@ def clicked_board(camera: Camera, board: Board, clicks: Floats, picture: Bytes |
     if np.any(clicks < -0.5) or np.any(clicks > camera.size):
         raise ValueError(f"lie outside its picture of {camera.size[0]}x{camera.size[1]} pixels")
     order = cv2.convexHull(clicks.astype(np.float32), returnPoints=False).ravel().astype(int)  # clockwise on screen
-    if len(order) != 4 or cv2.contourArea(clicks[order].astype(np.float32)) < 50:
+    if len(order) != 4 or cv2.contourArea(clicks[order].astype(np.float32)) < _LEAST_AREA:
         raise ValueError("are not the four corners of a board")
     ways = [Sighting(board.outermost, clicks[np.roll(order, first)], board.turns) for first in (0, 1)]
     if picture is None:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ambulo.calibration.board import Board, Sighting
-from ambulo.core.arrays import Bytes, Floats
+from ambulo.core.arrays import Bools, Bytes, Floats
 
 _SEARCH_SIDE = 640  # pixels; enough for a board that is too large to be a patch
-_SAMPLES = 8
+_SAMPLES = 8  # along the side of a rectified square
 _REACH = (0.4, 0.25)  # of a square, round a corner: of a chessboard, and short of a ChArUco board's codes
 _SMOOTHING, _USUAL_BLUR = 0.8, 0.7  # pixels
 _LEAST_LIKENESS = 0.3  # a correlation
@@ -154,17 +154,16 @@ def _contrast(greys: Floats) -> float:
 
 
 def _polished(picture: Bytes, board: Board, rough: Sighting) -> Sighting | None:
+    """The sound corners, at their exact places; None if they are too few."""
     pixels, sound = _centres_of_symmetry(picture, board, rough)
     points = rough.points[sound]
-    if (
-        len(points) < max(_LEAST_CORNERS, len(sound) / 2)
-        or np.linalg.eigvalsh(np.cov(points.T))[1] < board.square**2 / 5
-    ):
+    if len(points) < max(_LEAST_CORNERS, len(sound) / 2):
         return None
-    return Sighting(points, pixels[sound], rough.turns)
+    in_one_line = np.linalg.eigvalsh(np.cov(points.T))[1] < board.square**2 / 5  # which gives no pose
+    return None if in_one_line else Sighting(points, pixels[sound], rough.turns)
 
 
-def _centres_of_symmetry(picture: Bytes, board: Board, rough: Sighting) -> tuple[Floats, np.ndarray]:
+def _centres_of_symmetry(picture: Bytes, board: Board, rough: Sighting) -> tuple[Floats, Bools]:
     """Move each corner to where the picture is the same after a half turn, which blur, glare and tilt do not shift.
 
     Gives the corners (n, 2), and whether each (n,) is sound.

@@ -8,6 +8,7 @@ import numpy as np
 
 from ambulo.cameras import Camera
 from ambulo.core.arrays import Bools, Floats, Ints
+from ambulo.core.series import unit_vectors
 from ambulo.footage import Footage, Silhouette
 from ambulo.footage.clock import nearest
 
@@ -88,8 +89,7 @@ def find_figures(footage: Footage, frames: Ints) -> list[Figures]:
 def cast(figures: Figures, camera: Camera) -> Cones:
     corners, known = figures.corners, np.isfinite(figures.corners[..., 0])
     rays = np.full((*known.shape, 3), np.nan)
-    rays[known] = np.c_[camera.undistort(corners[known]), np.ones(known.sum())] @ camera.rotation
-    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    rays[known] = unit_vectors(camera.rays(corners[known]))
     cut = np.any((corners < _BORDER) | (corners > np.subtract(figures.size, 1 + _BORDER)), axis=-1)
     spans = np.ptp(corners, axis=2).max(axis=-1) / camera.matrix[0, 0]
     return Cones(camera.position, rays, cut, spans, figures.lags)

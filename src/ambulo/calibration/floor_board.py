@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ambulo.calibration.board import quarter_turn
-from ambulo.calibration.bundle import with_pose
 from ambulo.calibration.poses import Group, Instant, aligned, board_pose
 from ambulo.calibration.stations import CARRIED, CLICKS, FLOOR, Session, Station, not_found
 from ambulo.calibration.turns import turns_by_marks, turns_by_silhouettes
@@ -26,12 +25,13 @@ def lay_floor(
     floor = {number: station.floor for number, station in enumerate(stations) if station.floor}
     if not floor and len(groups) == 1:
         return {}
-    options = []
     for group in sorted(groups, key=lambda group: len(group.poses)):
         if floor.keys().isdisjoint(group.poses):
             raise _untied(session, stations, min(group.poses), instants)
+    options = []  # for each group, the quarter turns that its best view of the board leaves open
     for group in groups:
         seeing = [camera for camera in group.poses if camera in floor]
+        # The view that leaves the fewest turns open, and of those the largest.
         best = min(seeing, key=lambda n: (len(floor[n].turns), -np.linalg.det(np.cov(floor[n].pixels.T))))
         group.move(np.linalg.inv(board_pose(stations[best].camera, floor[best])[0]) @ group.poses[best])
         floor |= {n: aligned(stations[n].camera, floor[n], group.poses[n]) for n in seeing}
@@ -53,9 +53,10 @@ def _turns(
     work: Work,
     notes: list[str],
 ) -> list[int]:
+    """Each group's quarter turns, out of its `options`: from silhouettes, or else from marked corners."""
     symmetric = "floor board looks the same after a turn"
     if session.trial:
-        rig = tuple(with_pose(stations[n].camera, pose) for group in groups for n, pose in group.poses.items())
+        rig = tuple(stations[n].camera.placed(pose) for group in groups for n, pose in group.poses.items())
         footage = read_footage(open_trial(session.trial, rate=session.rate, rig=rig), work)
         names = [[stations[number].camera.name for number in group.poses] for group in groups]
         if turns := turns_by_silhouettes(footage, names, options):
@@ -65,9 +66,9 @@ def _turns(
     if all(marks):
         notes.append(f"The {symmetric}; each camera's first row in {CLICKS} is taken for one and the same corner.")
         return turns_by_marks([own[0] for own in marks], options)
-    doubt = f", and the silhouettes in {session.trial} do not settle which side each camera is on" * bool(session.trial)
+    doubt = f", and the silhouettes in {session.trial} do not settle which side each camera is on"
     ways = f"give a recording of somebody walking with --trial, or mark one corner for every camera in {CLICKS}"
-    raise InputError(session.folder, f"its {symmetric}{doubt}; {ways}")
+    raise InputError(session.folder, f"its {symmetric}{doubt if session.trial else ''}; {ways}")
 
 
 def _untied(session: Session, stations: Sequence[Station], camera: int, instants: Sequence[Instant]) -> InputError:

@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from ambulo.calibration.board import Sighting
-from ambulo.calibration.bundle import Fit, View, refine, with_pose
+from ambulo.calibration.bundle import Fit, View, refine
 from ambulo.calibration.poses import board_pose
-from ambulo.cameras import Camera
+from ambulo.cameras import Camera, camera_matrix
 
 LEAST_VIEWS = 5
 _FIRST_FOCALS = (0.35, 0.5, 0.8, 1.3, 2.5)  # times the picture's longer side
@@ -21,26 +21,26 @@ def measure_lens(name: str, size: tuple[int, int], sightings: Sequence[Sighting]
 
     Unless `fisheye` insists, that model is taken only where it fits clearly better, or the other folds in the picture.
     """
-    wide = _fit(name, size, sightings, True)
-    plain = None if fisheye else _fit(name, size, sightings, False)
+    wide = _fit(name, size, sightings, fisheye=True)
+    plain = None if fisheye else _fit(name, size, sightings, fisheye=False)
     if wide and plain and _fills_its_picture(plain.rig[0]):
         wide = wide if np.mean(wide.errors) < _CLEARLY_BETTER * np.mean(plain.errors) else None
     chosen = wide or plain
     if chosen is None:
         return None
     normals = chosen.places[:, :3, 2]  # boards that all face one way fit any focal length
-    return with_pose(chosen.rig[0], np.eye(4)) if np.min(normals @ normals.T) < np.cos(_LEAST_TILT) else None
+    return chosen.rig[0].placed(np.eye(4)) if np.min(normals @ normals.T) < np.cos(_LEAST_TILT) else None
 
 
-def coverage(size: tuple[int, int], sightings: Sequence[Sighting]) -> float:
+def picture_coverage(size: tuple[int, int], sightings: Sequence[Sighting]) -> float:
     """The share of the cells of a 6 by 6 grid over the picture in which a corner was seen."""
     pixels = np.concatenate([sighting.pixels for sighting in sightings])
     return float(np.mean(np.histogram2d(pixels[:, 0], pixels[:, 1], 6, [(0, size[0]), (0, size[1])])[0] > 0))
 
 
-def _fit(name: str, size: tuple[int, int], sightings: Sequence[Sighting], fisheye: bool) -> Fit | None:
+def _fit(name: str, size: tuple[int, int], sightings: Sequence[Sighting], *, fisheye: bool) -> Fit | None:
     x, y = (np.array(size) - 1) / 2
-    matrices = [np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]]) for focal in np.multiply(_FIRST_FOCALS, max(size))]
+    matrices = [camera_matrix(focal, focal, x, y) for focal in np.multiply(_FIRST_FOCALS, max(size))]
     guesses = [Camera(name, size, matrix, np.zeros(4), np.eye(3), np.zeros(3), fisheye) for matrix in matrices]
     some = sightings[:: max(1, len(sightings) // 8)]
     guess = min(guesses, key=lambda camera: np.mean([board_pose(camera, seen)[1] for seen in some]))
@@ -51,6 +51,6 @@ def _fit(name: str, size: tuple[int, int], sightings: Sequence[Sighting], fishey
 
 
 def _fills_its_picture(camera: Camera) -> bool:
+    """Whether the lens model reaches the corners of the picture before it folds back."""
     corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * np.subtract(camera.size, 1.0)
-    rays = np.c_[camera.undistort(corners), np.ones(4)]
-    return bool(np.all(np.abs(camera.project(camera.position + rays @ camera.rotation) - corners) < 1))
+    return bool(np.all(np.abs(camera.project(camera.position + camera.rays(corners)) - corners) < 1))

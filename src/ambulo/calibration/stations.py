@@ -7,7 +7,7 @@ from ambulo.calibration.board import Board, Sighting
 from ambulo.calibration.board_clips import lens_sightings, still_picture
 from ambulo.calibration.clicks import clicked_board, read_clicks
 from ambulo.calibration.corners import find_board
-from ambulo.calibration.lenses import LEAST_VIEWS, coverage, measure_lens
+from ambulo.calibration.lenses import LEAST_VIEWS, measure_lens, picture_coverage
 from ambulo.cameras import Camera, Rig
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
@@ -36,6 +36,8 @@ class Session:
 
 @dataclass(frozen=True, eq=False)
 class Station:
+    """One camera, before it is placed."""
+
     camera: Camera  # at the origin, for the picture size of its carried or floor board
     lens_views: list[Sighting] | None  # None where the lens is not to be refined
     carried: Clip | None
@@ -118,8 +120,9 @@ def _measured_lens(
     if lens is None:
         cause = f"shows the board in {len(views)} different places, which do not measure a lens"
         raise InputError(path, f"{cause}; move and tilt it all over the picture")
-    if (share := coverage(clip.size, views)) < _LEAST_COVERAGE:
+    if (share := picture_coverage(clip.size, views)) < _LEAST_COVERAGE:
         notes.append(f"The board covered {share:.0%} of the picture of camera {name}; its lens is unmeasured beyond.")
+    # The carried board's views come into the refinement as they are placed, and must not count twice.
     return lens, views if LENS in sources else []
 
 

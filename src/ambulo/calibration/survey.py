@@ -8,7 +8,7 @@ import numpy as np
 
 from ambulo.calibration.board import Sighting
 from ambulo.calibration.board_clips import carried_sightings, frame_period, shared_instants
-from ambulo.calibration.bundle import Fit, View, refine, with_pose
+from ambulo.calibration.bundle import Fit, View, refine
 from ambulo.calibration.floor_board import lay_floor
 from ambulo.calibration.poses import Instant, board_pose, link
 from ambulo.calibration.stations import CARRIED, CLICKS, FLOOR, LENS, Session, Station, find_stations
@@ -21,10 +21,10 @@ from ambulo.core.work import Work
 
 _WORST_ERROR = 1.5  # pixels, in pictures up to `_USUAL_SIDE`; larger ones may have more in proportion
 _USUAL_SIDE = 1280
-_WORST_FOCAL_SPREAD = 0.01
+_WORST_FOCAL_SPREAD = 0.01  # its standard error, as a share of it
 _WEAK_POSITION = 0.05  # metres
 _OUTLIER = 4.0  # times the camera's median error
-_SURELY_SOUND = 0.3  # pixels
+_SURELY_SOUND = 0.3  # pixels; a view with less error is never an outlier
 _LEAST_NOISE = 0.02  # pixels
 _MOST_READINGS = 6  # of the carried board, while clocks are being matched
 _NOTED_DELAY = 0.02  # seconds
@@ -87,14 +87,14 @@ def _solve_on_one_clock(session: Session, stations: Sequence[Station], work: Wor
             return solution, delays
         delays[stale] += further[stale]
     cause = "cannot be matched in time with the other recordings; start them within half a second of one another"
-    raise InputError(
-        clips[max(clips, key=lambda number: abs(delays[number] - np.median(delays[list(clips)])))].path, cause
-    )
+    furthest = max(clips, key=lambda number: abs(delays[number] - np.median(delays[list(clips)])))
+    raise InputError(clips[furthest].path, cause)
 
 
 def _solve(
     session: Session, stations: Sequence[Station], carried: dict[int, dict[int, Sighting]], work: Work
 ) -> _Solution:
+    """`carried` holds each camera's sightings of the carried board, by instant."""
     lenses, notes = tuple(station.camera for station in stations), list[str]()
     numbers = sorted({number for own in carried.values() for number in own})
     instants = [{camera: own[number] for camera, own in carried.items() if number in own} for number in numbers]
@@ -109,7 +109,7 @@ def _solve(
     for number, station in enumerate(stations):
         for seen in station.lens_views or ():
             placed.append((np.linalg.inv(poses[number]) @ board_pose(station.camera, seen)[0], {number: seen}))
-    rig = tuple(with_pose(lens, poses[number]) for number, lens in enumerate(lenses))
+    rig = tuple(lens.placed(poses[number]) for number, lens in enumerate(lenses))
     free = [number for number, station in enumerate(stations) if station.lens_views is not None]
     try:
         return _Solution(*_refine_twice(rig, placed, shared, free), shared, notes)
@@ -146,10 +146,8 @@ def _check_errors(stations: Sequence[Station], fit: Fit, views: Sequence[View], 
     number = int(np.argmax(worst / limits))
     if worst[number] < limits[number]:
         return
-    sources, cause = (
-        stations[number].sources,
-        f"camera {fit.rig[number].name} fits with an error of {worst[number]:.1f} pixels",
-    )
+    sources = stations[number].sources
+    cause = f"camera {fit.rig[number].name} fits with an error of {worst[number]:.1f} pixels"
     causes = "its lens or its corners are wrong, the board is not flat, or the camera or the floor board was moved"
     if CARRIED in sources and errors[number] >= on_floor[number]:
         raise InputError(sources[CARRIED], f"{cause}; the recordings did not start together, {causes}")
@@ -176,6 +174,7 @@ def _remarks(fit: Fit, delays: Floats) -> list[str]:
 
 
 def _outlines(session: Session, places: Floats, has_floor: bool) -> Floats:
+    """(places, 4, 3) in the world. The floor board's place is the first."""
     boards = [session.floor_board] * has_floor + [session.board] * (len(places) - has_floor)
     corners = np.array([board.outermost for board in boards])
     return np.asarray(corners @ places[:, :3, :3].mT + places[:, None, :3, 3])

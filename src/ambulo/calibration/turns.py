@@ -8,7 +8,6 @@ import numpy as np
 
 from ambulo.calibration.agreement import LEAST_FRAMES
 from ambulo.calibration.board import Sighting, quarter_turn
-from ambulo.calibration.bundle import pose_of, with_pose
 from ambulo.calibration.figures import Cones, cast, find_figures
 from ambulo.calibration.search import best_choices
 from ambulo.calibration.tangents import axes_about, known_mean, overhangs, tangents
@@ -29,7 +28,7 @@ def turns_by_silhouettes(
     @cache
     def cones(group: int, turn: int) -> list[Cones]:
         filmed = (views[name] for name in groups[group] if name in views)
-        return [cast(figures, with_pose(own, pose_of(own) @ quarter_turn(-turn))) for own, figures in filmed]
+        return [cast(figures, own.placed(own.pose @ quarter_turn(-turn))) for own, figures in filmed]
 
     @cache
     def gap(first: int, second: int, turn: int) -> float:

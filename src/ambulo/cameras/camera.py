@@ -57,6 +57,11 @@ class Camera:
         """(3,) in the world."""
         return -self.rotation.T @ self.translation
 
+    @property
+    def pose(self) -> Floats:
+        """(4, 4) camera_from_world."""
+        return np.vstack([np.c_[self.rotation, self.translation], (0, 0, 0, 1)])
+
     @cached_property
     def row(self) -> Floats:
         """The camera as kernels take it; `lens` names the entries."""
@@ -73,6 +78,10 @@ class Camera:
         columns, lines = (np.arange(side // lens.GRID_STEP + 2.0) * lens.GRID_STEP for side in self.size)
         pixels = np.stack(np.meshgrid(columns, lines), axis=-1)
         return self.undistort(pixels.reshape(-1, 2)).reshape(pixels.shape)
+
+    def placed(self, camera_from_world: Floats) -> "Camera":
+        """The same lens, with another pose (4, 4)."""
+        return replace(self, rotation=camera_from_world[:3, :3], translation=camera_from_world[:3, 3])
 
     def resized(self, size: tuple[int, int]) -> "Camera":
         """The same view, with its picture scaled to `size`."""
@@ -104,6 +113,10 @@ class Camera:
             ideal = cv2.undistortPoints(points, self.matrix, self.distortions, criteria=_UNDISTORT_UNTIL)
         return np.asarray(ideal, np.float64).reshape(-1, 2)
 
+    def rays(self, pixels: Floats) -> Floats:
+        """Pixels (n, 2) to directions in the world (n, 3), each as long as takes it to a depth of 1."""
+        return np.c_[self.undistort(pixels), np.ones(len(pixels))] @ self.rotation
+
     def _folding_radius(self) -> float:
         """Past this ideal radius the polynomial turns back, and would put points from outside the view into it."""
         angles = np.linspace(0, np.radians(88), 400)
@@ -116,3 +129,7 @@ class Camera:
 
 
 Rig = tuple[Camera, ...]
+
+
+def camera_matrix(fx: float, fy: float, cx: float, cy: float) -> Floats:
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])

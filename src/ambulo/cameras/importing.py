@@ -20,6 +20,7 @@ _MOST_FILES = 4 * MAX_CAMERAS
 _KIND_WORDS = re.compile(
     r"(?<![^\W_])(?:(?:in|ex)tr(?:i|insics?)?|config|calib(?:ration)?|params?|projection)(?![^\W_])", re.IGNORECASE
 )
+_OFF_CENTRE = 0.15  # of the picture; a lens's centre that lies further from its middle was measured at another size
 _AT_ORIGIN = {"rotation": [0, 0, 0], "translation": [0, 0, 0]}
 
 
@@ -143,7 +144,7 @@ def _camera(name: str, entry: Entry, files: list[Path], size_of: SizeOf) -> Came
     except ValueError as error:
         raise InputError(" and ".join(map(str, files)), str(error)) from error
     x, y = camera.matrix[:2, 2]
-    if "size" not in entry and max(abs(x / size[0] - 0.5), abs(y / size[1] - 0.5)) > 0.15:
+    if "size" not in entry and max(abs(x / size[0] - 0.5), abs(y / size[1] - 0.5)) > _OFF_CENTRE:
         cause = f"puts the centre of camera {name} at ({x:.0f}, {y:.0f}), so it was not made at {size[0]}x{size[1]}"
         raise InputError(files[0], f"{cause}; state the size at which it was calibrated with --size")
     return camera

@@ -30,12 +30,14 @@ def _qualisys(camera: Element) -> Entry:
     left, top, right, bottom = _numbers(_part(camera, "fov_video"), "left top right bottom")
     lens, pose = _part(camera, "intrinsic"), _part(camera, "transform")
     fx, fy, cx, cy = _numbers(lens, "focalLengthU focalLengthV centerPointU centerPointV") / _QUALISYS_SUBPIXELS
-    terms = "radialDistortion1 radialDistortion2 tangentalDistortion1 tangentalDistortion2"
+    terms = "radialDistortion1 radialDistortion2 tangentalDistortion1 tangentalDistortion2"  # as the files spell them
+    if "radialDistortion3" in lens.attrib:
+        terms += " radialDistortion3"
     rotation = _OPENCV_FROM_QUALISYS @ _numbers(pose, "r11 r12 r13 r21 r22 r23 r31 r32 r33").reshape(3, 3)
     return {
         "size": [right - left + 1, bottom - top + 1],
         "matrix": [[fx, 0, cx - left], [0, fy, cy - top], [0, 0, 1]],
-        "distortions": _numbers(lens, terms + " radialDistortion3" * ("radialDistortion3" in lens.attrib)).tolist(),
+        "distortions": _numbers(lens, terms).tolist(),
     } | _pose(rotation, -rotation @ _numbers(pose, "x y z"))
 
 
@@ -99,6 +101,7 @@ def _undistorting_lens(
 
 
 def _ratio(length: float, pixel: float) -> float:
+    """0 for a pixel with no size, which is then refused as a focal length."""
     return length / pixel if pixel > 1 / _LARGEST else 0.0
 
 

@@ -1,6 +1,7 @@
 """`calibration.toml`: written in the format of Anipose and Pose2Sim, and read in Caliscope's too."""
 
 import json
+import os
 import re
 import tomllib
 from collections import Counter
@@ -15,6 +16,7 @@ from ambulo.cameras.camera import Rig
 from ambulo.cameras.entries import Entries, check_count, has_pose, plain, to_camera
 from ambulo.core.errors import InputError
 from ambulo.core.limits import MAX_CALIBRATION_BYTES
+from ambulo.core.text import read_text
 
 _CALISCOPE_NAMES = {"camid": "cam_{}", "port": "port_{}"}  # as it names its videos, now and in older versions
 
@@ -23,15 +25,9 @@ _CALISCOPE_NAMES = {"camid": "cam_{}", "port": "port_{}"}  # as it names its vid
 def calibration_file(path: Path) -> Iterator[str]:
     """Yield a calibration file's text, and name the file in any ValueError that its reader raises."""
     try:
-        if path.exists() and not path.is_file():
+        if os.path.exists(path) and not path.is_file():  # noqa: PTH110, as Path.exists raises in a locked folder
             raise ValueError("is not a file")
-        if path.stat().st_size > MAX_CALIBRATION_BYTES:
-            raise ValueError(f"is larger than the {MAX_CALIBRATION_BYTES:,} bytes that a calibration may take")
-        yield path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(path, f"cannot be read: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(path, "is not UTF-8 text; if it is a calibration, save it as UTF-8") from error
+        yield read_text(path, MAX_CALIBRATION_BYTES)
     except ValueError as error:
         raise InputError(path, str(error)) from error
 
@@ -61,7 +57,7 @@ def toml_entries(text: str) -> Entries:
         entry = {plain(k): value for k, value in table.items() if value != "null"} if isinstance(table, dict) else {}
         is_camera = key.lower().startswith("cam") or not entry.keys().isdisjoint(("matrix", "distortions", "size"))
         if entry and is_camera and entry.get("ignore") is not True:
-            entry.pop("unit", None)
+            entry.pop("unit", None)  # that key is for the readers of formats with a fixed unit
             entries.append((_name(key, entry), entry))
     check_count(len(entries))
     name, count = Counter(name for name, _ in entries).most_common(1)[0]

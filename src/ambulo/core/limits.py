@@ -3,6 +3,8 @@
 MAX_CAMERAS = 128
 MAX_PICTURE_SIDE = 16_384  # pixels
 MAX_FRAMES = 2_000_000
+MAX_POINT_FRAMES = 20 * MAX_FRAMES  # markers or bones times frames, in a text file
+MAX_BONES = 1_000
 MAX_FRAME_RATE = 5_000  # Hz
 MAX_VOXELS_PER_FRAME = 50_000_000  # occupied ones
 VOXEL_SIZES = (0.004, 0.25)  # metres, smallest and largest

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,12 +14,16 @@ import numpy as np
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
 from ambulo.core.limits import MAX_TABLE_BYTES
+from ambulo.core.text import parse_number, read_text
 
 Cell = str | float | None
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 50
-_NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "null", "none", "-"))
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_ONE_MARK = "save the numbers with one decimal mark, and no separator for thousands"
+_UNIT = re.compile(r"[(\[]?(-|s|sec|m|cm|mm|m/s|steps/min|px|deg|°|%)?[)\]]?", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|sd|stdev):?", re.IGNORECASE)
 _FORMULA_START = r"(?='*[=+\-@\t\r])"  # apostrophes too, so that taking one off undoes putting one on
 
 
@@ -44,14 +48,24 @@ class Table:
     def numbers(self, columns: Sequence[str]) -> Floats:
         """Some columns as (rows, columns) numbers, NaN where blank. A comma within a cell is a decimal comma."""
         indices = [self._index(column) for column in columns]
+        self._refuse_thousands(indices)
         values = np.empty((len(self), len(indices)))
         for row in range(len(self)):
             cells = self._cells(row)
-            try:
+            try:  # the usual row, without a call for each cell
                 values[row] = [float(cells[index].replace(",", ".") or "nan") for index in indices]
             except ValueError:
                 values[row] = [self._number(cells[index], row, index) for index in indices]
         return values
+
+    def measurements(self) -> "Table":
+        """Without what people add to a table of numbers: a row of units under the header, and totals at the foot."""
+        first, stop = int(len(self) > 0 and all(_UNIT.fullmatch(cell.strip()) for cell in self._cells(0))), len(self)
+        while stop > 1 and _SUMMARY.fullmatch(label := self._cells(stop - 1)[0].strip()):
+            if label == self._cells(stop - 2)[0].strip():  # rows of something that has this name
+                break
+            stop -= 1
+        return replace(self, line_numbers=self.line_numbers[first:stop], _rows=self._rows[first:stop])
 
     def _index(self, column: str) -> int:
         if (count := self.columns.count(column)) != 1:
@@ -59,7 +73,7 @@ class Table:
         return self.columns.index(column)
 
     def _cells(self, row: int) -> list[str]:
-        cells = _split(self._rows[row], self._separator)
+        cells = split_cells(self._rows[row], self._separator)
         if any(cell.strip() for cell in cells[len(self.columns) :]):
             raise InputError(
                 self.path,
@@ -69,18 +83,35 @@ class Table:
         return cells + [""] * (len(self.columns) - len(cells))
 
     def _number(self, cell: str, row: int, index: int) -> float:
-        if cell.strip().lower() in _NO_VALUE:
-            return math.nan
         try:
-            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            return parse_number(cell)
         except ValueError:
-            place = f"line {self.line_numbers[row]}, column {self.columns[index]}"
-            raise InputError(self.path, f"{place}: {cell[:40]!r} is not a number") from None
+            raise InputError(self.path, f"{self._place(row, index)}: {cell[:40]!r} is not a number") from None
+
+    def _refuse_thousands(self, indices: Sequence[int]) -> None:
+        """Refuse 1,352 where no cell shows that commas are decimal, and something says they are not. 1.352 alike."""
+        for mark, other in (",.", ".,"):
+            first = next(self._holding(mark, indices), None)
+            if first is None or not all(_GROUPED.fullmatch(cell) for cell, _ in self._holding(mark, indices)):
+                continue
+            if mark == self._separator or any(self._holding(other, indices)):
+                cell, place = first
+                raise InputError(self.path, f"{place}: {cell!r} could be in thousands; {_ONE_MARK}")
+
+    def _holding(self, mark: str, indices: Sequence[int]) -> Iterator[tuple[str, str]]:
+        """The cells of these columns that hold a mark, and their places."""
+        sign = '"' if mark == self._separator else mark
+        for row in (row for row, text in enumerate(self._rows) if sign in text):
+            cells = self._cells(row)
+            yield from ((cells[index].strip(), self._place(row, index)) for index in indices if mark in cells[index])
+
+    def _place(self, row: int, index: int) -> str:
+        return f"line {self.line_numbers[row]}, column {self.columns[index]}"
 
 
 def read_table(path: Path, required: Collection[str]) -> Table:
     """Read the table whose header names the `required` columns, which is also how header and separator are found."""
-    lines = _read_lines(path)
+    lines = re.findall(".*\n|.+", read_text(path, MAX_TABLE_BYTES))  # `splitlines` would split at form feeds too
     header_line, separator, columns = _find_header(lines, required)
     if missing := [name for name in required if name not in columns]:
         found = ", ".join(name[:40] for name in columns[:12]) + (", ..." if len(columns) > 12 else "")
@@ -114,18 +145,6 @@ def _cell_text(cell: Cell, decimals: int) -> str:
     return f"{cell:.{decimals}f}" if cell is not None and math.isfinite(cell) else ""
 
 
-def _read_lines(path: Path) -> list[str]:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(path, f"is larger than {MAX_TABLE_BYTES // 10**6} MB; split it")
-        with path.open(encoding="utf-8-sig") as file:
-            return file.readlines()
-    except OSError as error:
-        raise InputError(path, f"cannot be read: {error.strerror or error}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(path, 'is not UTF-8 text; save it as "CSV UTF-8"') from error
-
-
 def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, tuple[str, ...]]:
     """The line, separator and names that give the most required columns."""
     best: tuple[int, str, tuple[str, ...]] = (0, ",", ())
@@ -133,7 +152,7 @@ def _find_header(lines: list[str], required: Collection[str]) -> tuple[int, str,
     filled = ((number, line) for number, line in enumerate(lines) if line.strip(_SEPARATORS + " \n"))
     for number, line in islice(filled, _HEADER_SEARCH_LINES):
         for separator in _SEPARATORS:
-            cells = _split(line[: csv.field_size_limit()], separator)
+            cells = split_cells(line[: csv.field_size_limit()], separator)
             names = tuple(re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells)
             score = (sum(name in names for name in required), len(names))
             if score > best_score:
@@ -161,7 +180,8 @@ def _records(lines: list[str], first: int, separator: str) -> Iterable[tuple[int
         index += count
 
 
-def _split(text: str, separator: str) -> list[str]:
+def split_cells(text: str, separator: str) -> list[str]:
+    """The cells of one row, without their quotes. Raises a csv.Error for one that is absurdly long."""
     if '"' in text:
         return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
     return text.rstrip("\n").split(separator)

@@ -86,8 +86,7 @@ def _met(blob: Ints, view: _View, views: dict[int, _View]) -> bool:
     x, y, width, height = cv2.boundingRect(blob)
     lines, columns = np.nonzero(view.mask[y : y + height, x : x + width])
     pixels = np.c_[columns + x, lines + y][:: len(lines) // _RAYS**2 + 1] + view.origin
-    ideal = view.camera.undistort(pixels)
-    rays = np.c_[ideal, np.ones(len(ideal))] @ view.camera.rotation
+    rays = view.camera.rays(pixels)
     points = (view.camera.position + np.arange(0, _RAY_LENGTH, _RAY_STEP)[:, None, None] * rays).reshape(-1, 3)
     points = points[(points[:, 2] > 0) & (points[:, 2] < CEILING)]
     others = [other for other in views.values() if other is not view]

@@ -13,21 +13,15 @@ import numpy as np
 
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
+from ambulo.core.limits import MAX_BONES, MAX_POINT_FRAMES
+from ambulo.mocap.lines import numbers, read_lines
 from ambulo.mocap.recording import Recording, check_rate
-from ambulo.mocap.skeletons import (
-    MOST_BONE_FRAMES,
-    MOST_BONES,
-    about_axes,
-    named_joints,
-    numbers,
-    read_lines,
-    split_channels,
-)
+from ambulo.mocap.skeletons import ROOT, about_axes, named_joints, split_channels
 
 INCH = 0.0254  # metres
-ROOT = "root"
 RATE_COMMENT, START_COMMENT = "# frames a second:", "# seconds at frame 1:"  # the format has no place for either
 _FREEDOMS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
+_WHITE_SPACE = str.maketrans(",()", "   ")  # these mean nothing in the format
 _Fields = dict[str, tuple[int, list[str]]]  # keyword -> its line's number, and the words after it
 
 
@@ -70,7 +64,7 @@ def _find_skeleton(path: Path) -> Path:
 
 def _words(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(lines, 1):
-        if words := line.partition("#")[0].lower().replace(",", " ").replace("(", " ").replace(")", " ").split():
+        if words := line.partition("#")[0].lower().translate(_WHITE_SPACE).split():
             yield number, words
 
 
@@ -92,13 +86,14 @@ def _read_skeleton(path: Path) -> _Skeleton:
             section = keyword
         elif section in sections:
             sections[section][keyword] = number, rest
-        elif section == ":bonedata" and (blocks or keyword == "begin"):
-            blocks += [{}] * (keyword == "begin")
+        elif section == ":bonedata" and keyword == "begin":
+            blocks.append({keyword: (number, rest)})
+        elif section == ":bonedata" and blocks:
             blocks[-1][keyword] = number, rest
         elif section == ":hierarchy" and rest:
             children.setdefault(keyword, []).extend(rest)
-    if not (0 < len(blocks) <= MOST_BONES and ROOT in children and "order" in sections[":root"]):
-        raise InputError(path, f"is not a whole ASF file: it needs :root, 1 to {MOST_BONES} bones and :hierarchy")
+    if not (0 < len(blocks) <= MAX_BONES and ROOT in children and "order" in sections[":root"]):
+        raise InputError(path, f"is not a whole ASF file: it needs :root, 1 to {MAX_BONES} bones and :hierarchy")
     units = sections[":units"]
     radians = 1.0 if "".join(units.get("angle", (0, []))[1]).startswith("rad") else math.pi / 180
     if (length := _field(path, units, "length", 1)[0] if "length" in units else 1.0) <= 0:
@@ -109,6 +104,7 @@ def _read_skeleton(path: Path) -> _Skeleton:
 def _linked(
     path: Path, root: _Fields, blocks: list[_Fields], children: dict[str, list[str]], radians: float
 ) -> dict[str, _Bone]:
+    """The bones that hang from the root, parents first."""
     position, angles = (
         _field(path, root, key, 3) if key in root else np.zeros(3) for key in ("position", "orientation")
     )
@@ -166,7 +162,7 @@ def _read_frames(
             rows[keyword][frames[-1]] = numbers(path, number, rest, len(skeleton.bones[keyword].freedoms))
         else:
             raise InputError(path, f"line {number} is neither a frame's number nor a bone of {skeleton_name}")
-    count, most = frames[-1] - frames[0] + 1 if frames else 0, MOST_BONE_FRAMES // len(rows)
+    count, most = frames[-1] - frames[0] + 1 if frames else 0, MAX_POINT_FRAMES // len(rows)
     if not 0 < count <= most:
         raise InputError(path, f"spans {count:,} frames; it needs from 1 to {most:,}")
     values = {name: np.full((count, len(bone.freedoms)), np.nan) for name, bone in skeleton.bones.items()}

@@ -1,6 +1,7 @@
 """A `Motion` as ASF and AMC files, with the bone names, axes and unit of CMU's."""
 
 import logging
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +11,31 @@ from ambulo.body import Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
 from ambulo.core.series import is_known
-from ambulo.mocap.acclaim_reading import INCH, RATE_COMMENT, ROOT, START_COMMENT
+from ambulo.mocap.acclaim_reading import INCH, RATE_COMMENT, START_COMMENT
 from ambulo.mocap.animation import Direction, animate, euler_degrees
+from ambulo.mocap.lines import read_lines
 from ambulo.mocap.sampling import on_even_clock
-from ambulo.mocap.skeletons import read_lines
+from ambulo.mocap.skeletons import ROOT
 
 _SIGNATURE = "# Written by ambulo"
 _LENGTH_UNIT = 0.45  # of the file's units in an inch
 _UNITS_PER_METRE = _LENGTH_UNIT / INCH
 _RIGID = 1e-4  # metres by which a bone's length may vary without a freedom for it
+_SKELETON_HEAD = f"""{_SIGNATURE}
+:version 1.10
+:name walker
+:units
+  mass 1.0
+  length {_LENGTH_UNIT}
+  angle deg
+:documentation
+  A unit of length is 1/{_LENGTH_UNIT} inch. Y is up.
+:root
+  order TX TY TZ RX RY RZ
+  axis XYZ
+  position 0 0 0
+  orientation 0 0 0
+:bonedata"""
 
 
 class _Bone(NamedTuple):
@@ -38,23 +55,17 @@ def acclaim_texts(motion: Motion, path: Path) -> dict[Path, str]:
         )
     motion, rate = on_even_clock(motion)
     root, bones = _channels(motion)
-    head = [
-        _SIGNATURE,
-        f"{RATE_COMMENT} {rate:.9g}",
-        f"{START_COMMENT} {motion.times[0]:.6f}",
-        ":FULLY-SPECIFIED",
-        ":DEGREES",
-    ]
     channels = {ROOT: root} | {name: bone.values for name, bone in bones.items()}
-    rows = [
-        [
-            name + " %.5f" * len(row) % tuple(row) if known else ""
-            for row, known in zip(own.tolist(), is_known(own), strict=True)
-        ]
-        for name, own in channels.items()
-    ]
-    frames = [line for number, own in enumerate(zip(*rows, strict=True), 1) for line in (str(number), *own) if line]
-    return {motion_file: "\n".join([*head, *frames, ""]), skeleton_file: _skeleton_text(bones)}
+    return {motion_file: _motion_text(channels, rate, motion.times[0]), skeleton_file: _skeleton_text(bones)}
+
+
+def _motion_text(channels: dict[str, Floats], rate: float, start: float) -> str:
+    """`channels` holds each bone's values (frames, freedoms). A frame has no line for a bone that is missing."""
+    lines = [_SIGNATURE, f"{RATE_COMMENT} {rate:.9g}", f"{START_COMMENT} {start:.6f}", ":FULLY-SPECIFIED", ":DEGREES"]
+    for number, frame in enumerate(zip(*(values.tolist() for values in channels.values()), strict=True), 1):
+        known = ((name, row) for name, row in zip(channels, frame, strict=True) if math.isfinite(sum(row)))
+        lines += [str(number), *(name + " %.5f" * len(row) % tuple(row) for name, row in known)]
+    return "\n".join([*lines, ""])
 
 
 def _channels(motion: Motion) -> tuple[Floats, dict[str, _Bone]]:
@@ -72,24 +83,7 @@ def _channels(motion: Motion) -> tuple[Floats, dict[str, _Bone]]:
 
 
 def _skeleton_text(bones: dict[str, _Bone]) -> str:
-    lines = [
-        _SIGNATURE,
-        ":version 1.10",
-        ":name walker",
-        ":units",
-        "  mass 1.0",
-        f"  length {_LENGTH_UNIT}",
-        "  angle deg",
-    ]
-    lines += [":documentation", f"  A unit of length is 1/{_LENGTH_UNIT} inch. Y is up."]
-    lines += [
-        ":root",
-        "  order TX TY TZ RX RY RZ",
-        "  axis XYZ",
-        "  position 0 0 0",
-        "  orientation 0 0 0",
-        ":bonedata",
-    ]
+    lines = [_SKELETON_HEAD]
     for number, (name, bone) in enumerate(bones.items(), 1):
         stretches = bone.values.shape[1] > 3
         fields = [f"id {number}", f"name {name}", "direction " + " ".join(map(str, bone.direction))]

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import JOINTS, SIDES, Motion
+from ambulo.body import JOINTS, LEFTWARD, Motion
 from ambulo.body.bones import find_bones, swung
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import UnusableWalkError
 from ambulo.core.series import is_known, known_median
-from ambulo.mocap.acclaim_reading import ROOT
 from ambulo.mocap.sampling import Y_UP_FROM_WORLD
+from ambulo.mocap.skeletons import ROOT
 
 Direction = tuple[float, float, float]
 
@@ -72,7 +72,7 @@ def _layout() -> dict[str, tuple[str, str, Direction]]:
         "lowerneck": ("thorax", "neck", _UP),
         "head": ("lowerneck", "head", _UP),
     }
-    for side, outward in zip(SIDES, (1, -1), strict=True):
+    for side, outward in LEFTWARD.items():
         for bone, parent, joint, direction in (
             ("hipjoint", ROOT, "hip", (outward, 0, 0)),
             ("femur", "hipjoint", "knee", _DOWN),

@@ -10,16 +10,10 @@ import numpy as np
 
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
+from ambulo.core.limits import MAX_BONES, MAX_POINT_FRAMES
+from ambulo.mocap.lines import numbers, read_lines
 from ambulo.mocap.recording import Recording, check_rate
-from ambulo.mocap.skeletons import (
-    MOST_BONE_FRAMES,
-    MOST_BONES,
-    about_axes,
-    named_joints,
-    numbers,
-    read_lines,
-    split_channels,
-)
+from ambulo.mocap.skeletons import about_axes, named_joints, split_channels
 
 _SHIFT, _TURN = "{}position", "{}rotation"
 _CHANNELS = {kind.format(axis) for kind in (_SHIFT, _TURN) for axis in "xyz"}
@@ -30,7 +24,7 @@ _LONGEST_EASING = 0.1  # seconds over which a filter may have spread that leap
 @dataclass
 class _Joint:
     name: str  # empty for an end site
-    parent: int
+    parent: int  # -1 for the root
     offset: Floats = field(default_factory=lambda: np.zeros(3))
     channels: list[str] = field(default_factory=list)
 
@@ -43,10 +37,10 @@ def read_bvh(path: Path, rate: float | None) -> Recording:
     check_rate(path, rate)
     width = sum(len(joint.channels) for joint in joints)
     values = np.array([numbers(path, number, words, width) for number, words in lines])
-    if not 0 < len(values) * len(joints) <= MOST_BONE_FRAMES:
-        raise InputError(path, f"holds {len(values):,} frames; it needs from 1 to {MOST_BONE_FRAMES // len(joints):,}")
+    if not 0 < len(values) * len(joints) <= MAX_POINT_FRAMES:
+        raise InputError(path, f"holds {len(values):,} frames; it needs from 1 to {MAX_POINT_FRAMES // len(joints):,}")
     points = named_joints(path, _positions(joints, values))
-    notes = [f"The file declares {declared:g} frames and holds {len(values)}."] * (declared != len(values))
+    notes = [] if declared == len(values) else [f"The file declares {declared:g} frames and holds {len(values)}."]
     if first := _rest_frames(np.array(list(points.values())), rate):
         notes.append(f"The file starts with a rest pose, for which {first} of its frames were left out.")
     times = np.arange(first, len(values)) / rate
@@ -63,7 +57,7 @@ def _rest_frames(points: Floats, rate: float) -> int:
 
 def _hierarchy(path: Path, lines: Iterator[tuple[int, list[str]]]) -> list[_Joint]:
     joints: list[_Joint] = []
-    inside: list[int] = []
+    inside: list[int] = []  # the joints whose braces are open
     for number, (keyword, *rest) in lines:
         keyword = keyword.lower()
         if keyword == "motion" and joints and not inside:
@@ -71,7 +65,8 @@ def _hierarchy(path: Path, lines: Iterator[tuple[int, list[str]]]) -> list[_Join
         if keyword == "root" and joints:
             raise InputError(path, "holds several skeletons; export one of them")
         if keyword == "root" or (keyword in ("joint", "end") and inside):
-            joints.append(_Joint(" ".join(rest).rstrip("{ ") * (keyword != "end"), inside[-1] if inside else -1))
+            name = "" if keyword == "end" else " ".join(rest).rstrip("{ ")
+            joints.append(_Joint(name, inside[-1] if inside else -1))
             inside.append(len(joints) - 1)
         elif keyword == "offset" and inside:
             joints[inside[-1]].offset = numbers(path, number, rest, 3)
@@ -81,8 +76,8 @@ def _hierarchy(path: Path, lines: Iterator[tuple[int, list[str]]]) -> list[_Join
             inside.pop()
         elif joints and keyword != "{":
             raise InputError(path, f"line {number} is no part of a BVH hierarchy")
-        if len(joints) > MOST_BONES:
-            raise InputError(path, f"has more than {MOST_BONES} joints")
+        if len(joints) > MAX_BONES:
+            raise InputError(path, f"has more than {MAX_BONES} joints")
     raise InputError(path, "is not a whole BVH file: it needs a ROOT and then MOTION")
 
 

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ambulo.body import JOINT_INDEX, SIDES, Motion
+from ambulo.body import JOINT_INDEX, LEG_JOINTS, SIDES, Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.series import is_known
-from ambulo.mocap.acclaim_reading import ROOT
 from ambulo.mocap.animation import PosedBone, animate, euler_degrees
 from ambulo.mocap.sampling import numbered, on_even_clock, report_left_out, unbroken_stretches
-from ambulo.mocap.world import LEG_JOINTS
+from ambulo.mocap.skeletons import ROOT
 
 _PER_METRE = 100
 # A BVH joint is named for the bone that starts there. The second name is that of its end, if no bone follows.

@@ -14,9 +14,8 @@ from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
 from ambulo.core.limits import MAX_FRAMES
 from ambulo.mocap.event_labels import labelled_events
-from ambulo.mocap.recording import Recording, check_rate
+from ambulo.mocap.recording import Recording, check_rate, points_by_name
 
-_BLOCK = 512  # bytes
 _SIGNATURE = b"\x50"  # the second byte of every C3D file
 # The package has no error of its own: these are what a damaged file makes it raise.
 _DAMAGE = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError, ValueError, struct.error)
@@ -77,10 +76,7 @@ def _recording(path: Path, reader: _Reader, stated_rate: float | None) -> Record
     if rate != own_rate:
         notes.append(f"Frames are timed at the stated {rate:g} Hz, not at the file's {own_rate:g} Hz.")
     times = (reader.first_frame - 1 + np.arange(len(positions))) / rate
-    points: dict[str, Floats] = {}
-    for name, marker in zip(_marker_names(reader), positions.swapaxes(0, 1), strict=False):
-        if name not in points or np.isfinite(marker).sum() > np.isfinite(points[name]).sum():
-            points[name] = marker
+    points = points_by_name(zip(_marker_names(reader), positions.swapaxes(0, 1), strict=False))
     labels = [(time * own_rate / rate, text) for time, text in _event_labels(reader) if math.isfinite(time)]
     unit = next(iter(_texts(reader, "POINT:UNITS")), None)
     return Recording(path, times, points, unit, labelled_events(labels), tuple(notes))

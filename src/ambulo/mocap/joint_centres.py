@@ -6,17 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ambulo.body import JOINTS, SIDES, Motion, Side
+from ambulo.body import JOINTS, LEFTWARD, LEG_JOINTS, SIDES, Motion, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import fill_short_gaps, is_known, known_median, unit_vectors
 from ambulo.mocap.flat_foot import level_foot
 from ambulo.mocap.landmarks import find_landmarks, holds_joint_centres
 from ambulo.mocap.recording import Recording
-from ambulo.mocap.world import LEG_JOINTS, World, build_motion, find_world, motion_from_joints
+from ambulo.mocap.world import World, build_motion, find_world, motion_from_joints
 
 Landmarks = Mapping[str, Floats]  # name -> (frames, 3) metres, Z up; all NaN for one that the file lacks
 
-_LEFTWARD = {"left": 1.0, "right": -1.0}
 # From the centre of an outer marker to the joint, in shank lengths: half the joint's width, plus the marker's radius.
 _INWARD = {"knee": 0.135, "ankle": 0.10, "elbow": 0.10}
 _SHOULDER_DROP = 0.17  # below the acromion marker, as a share of the distance between the two
@@ -43,6 +42,7 @@ def motion_from_markers(
 
 
 def marker_world(recording: Recording, found: Landmarks, *, unit: str | None, stature: float | None) -> World:
+    """The joint centres need the unit first, so the markers nearest to them stand in."""
     rough_legs = {joint: found[joint.replace("hip", "asis")] for joint in LEG_JOINTS}
     return find_world(replace(recording, points={**found, **rough_legs}), unit=unit, stature=stature)
 
@@ -54,6 +54,7 @@ def _by_name(names: Iterable[str], points: Floats) -> Landmarks:
 
 
 def _as_joints(found: Landmarks) -> dict[str, Floats]:
+    """Points that are joint centres already, under the joints' names."""
     joints = {name.replace("acromion", "shoulder"): path for name, path in found.items()}
     for side in SIDES:
         if {f"{side}_inner_ball", f"{side}_outer_ball"} <= found.keys():
@@ -90,7 +91,7 @@ def _pelvis_and_hips(marks: Landmarks) -> tuple[Floats, dict[str, Floats]]:
     offset = np.array(
         [-0.24 * known_median(_distance(front, back)) - 0.0099, 0.33 * width + 0.0073, -0.30 * width - 0.0109]
     )
-    return pelvis, {f"{side}_hip": front + pelvis @ (offset * [1, _LEFTWARD[side], 1]) for side in SIDES}
+    return pelvis, {f"{side}_hip": front + pelvis @ (offset * [1, LEFTWARD[side], 1]) for side in SIDES}
 
 
 def _leg(marks: Landmarks, side: Side, hip: Floats, pelvis_left: Floats, shank: float) -> dict[str, Floats]:
@@ -111,11 +112,12 @@ def _hinge(marks: Landmarks, side: Side, part: str, above: Floats, left: Floats,
         return _middle(marks, f"{side}_{part}", f"{side}_inner_{part}")
     bone = above - outer
     across = unit_vectors(np.cross(np.cross(bone, left), bone))
-    return outer - _LEFTWARD[side] * _INWARD[part] * shank * across
+    return outer - LEFTWARD[side] * _INWARD[part] * shank * across
 
 
 def _leg_rotations(marks: Landmarks, side: Side, joints: Mapping[str, Floats]) -> dict[str, Floats]:
-    sign = _LEFTWARD[side]
+    """world_from_segment (frames, 3, 3) of the thigh and the foot; NaN without markers on both their sides."""
+    sign = LEFTWARD[side]
     thigh_up = unit_vectors(joints[f"{side}_hip"] - joints[f"{side}_knee"])
     thigh_forward = unit_vectors(np.cross(sign * (marks[f"{side}_knee"] - marks[f"{side}_inner_knee"]), thigh_up))
     foot_forward = unit_vectors(joints[f"{side}_toe"] - joints[f"{side}_heel"])

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ambulo.body import JOINTS, Motion
+from ambulo.body import JOINTS, LEG_JOINTS, Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
 from ambulo.core.tables import Table, read_table, table_text
 from ambulo.mocap.recording import Recording, check_rate
-from ambulo.mocap.world import LEG_JOINTS
 
 
 def joints_table_text(motion: Motion) -> str:
@@ -19,7 +18,7 @@ def joints_table_text(motion: Motion) -> str:
 
 
 def read_joints_table(path: Path, rate: float | None) -> Recording:
-    table = read_table(path, _columns(*LEG_JOINTS))
+    table = read_table(path, _columns(*LEG_JOINTS)).measurements()
     joints = [joint for joint in JOINTS if any(column in table.columns for column in _columns(joint))]
     values = table.numbers(_columns(*joints)).reshape(len(table), len(joints), 3)
     points = dict(zip(joints, values.swapaxes(0, 1), strict=True))

@@ -60,14 +60,18 @@ _LANDMARKS = {_plain(name): landmark for landmark, names in _SINGLE.items() for 
 _NAMES_SHOWN = 80
 _LONGEST_NAME = 255
 
+_Subjects = dict[str, dict[str, Floats]]  # prefix -> landmark -> (frames, 3)
+
 
 def read_marker_names(path: Path) -> dict[str, str]:
     """A table with the columns `marker` and `landmark`, as `--markers` takes."""
     table = read_table(path, ("marker", "landmark"))
     names: dict[str, str] = {}
     for line, marker, text in zip(table.line_numbers, table.texts("marker"), table.texts("landmark"), strict=True):
-        if not _plain(marker) or names.setdefault(marker, text) != text:
-            raise InputError(path, f"line {line} needs a marker that no other line has")
+        if not _plain(marker):
+            raise InputError(path, f"line {line} needs a marker's name")
+        if names.setdefault(marker, text) != text:
+            raise InputError(path, f"line {line} gives {marker[:40]!r} a second landmark")
     try:
         return checked_marker_names(names)
     except ValueError as error:
@@ -104,9 +108,14 @@ def find_landmarks(recording: Recording, stated: Mapping[str, str]) -> dict[str,
     if complete:
         names = ", ".join(subject or "one with no prefix" for subject in complete)
         raise InputError(recording.path, f"holds several subjects ({names}); export one of them")
+    raise InputError(recording.path, _why_incomplete(recording, subjects, seen))
+
+
+def _why_incomplete(recording: Recording, named: _Subjects, seen: _Subjects) -> str:
+    """What the subject who lacks least lacks. `seen` holds those of the `named` landmarks that some frame has."""
     closest = min(seen, key=lambda subject: len(_lacking(seen[subject])), default="")
     lacking = _lacking(seen.get(closest, {}))
-    unseen = [landmark for landmark in lacking if landmark in subjects.get(closest, {})]
+    unseen = [landmark for landmark in lacking if landmark in named.get(closest, {})]
     causes = [
         f"{cause} {', '.join(landmarks).replace('_', ' ')}"
         for cause, landmarks in (
@@ -119,12 +128,11 @@ def find_landmarks(recording: Recording, stated: Mapping[str, str]) -> dict[str,
     advice = "Plug-in Gait, Helen Hayes and ISB-style names are known, and --markers FILE maps others"
     if len(seen.get(closest, ())) > len(lacking):
         advice += "; markers that were worn only for a standing trial must first be rebuilt in the walk"
-    sentences = (f"{'; and '.join(causes)}.", f"{advice}.", *recording.notes, f"Its markers are: {found}")
-    raise InputError(recording.path, " ".join(sentences))
+    return " ".join((f"{'; and '.join(causes)}.", f"{advice}.", *recording.notes, f"Its markers are: {found}"))
 
 
-def _by_subject(recording: Recording, stated: Mapping[str, str]) -> dict[str, dict[str, Floats]]:
-    subjects: dict[str, dict[str, Floats]] = defaultdict(dict)
+def _by_subject(recording: Recording, stated: Mapping[str, str]) -> _Subjects:
+    subjects: _Subjects = defaultdict(dict)
     mapped: list[tuple[str, str, Floats]] = []
     own = {_plain(marker): landmark for marker, landmark in stated.items()}
     for name, path in recording.points.items():

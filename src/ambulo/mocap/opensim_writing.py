@@ -16,6 +16,7 @@ from ambulo.mocap.sampling import (
     unbroken_stretches,
 )
 
+_TRC_FIELDS = "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames"
 # The coordinates of OpenSim's Rajagopal model that are angles of ours, with the same signs.
 _COORDINATES = {
     f"{side}_{angle}": f"{coordinate}_{side[0]}"
@@ -38,16 +39,7 @@ def trc_texts(motion: Motion, path: Path) -> dict[Path, str]:
     frames, hertz = len(motion.times), f"{rate:.9g}"
     header = (
         ("PathFileType", 4, "(X/Y/Z)", "ambulo.trc"),  # not its own name, whose letters some readers cannot decode
-        (
-            "DataRate",
-            "CameraRate",
-            "NumFrames",
-            "NumMarkers",
-            "Units",
-            "OrigDataRate",
-            "OrigDataStartFrame",
-            "OrigNumFrames",
-        ),
+        (_TRC_FIELDS,),
         (hertz, hertz, frames, len(names), "mm", hertz, 1, frames),
         ("Frame#", "Time", *(cell for name in names for cell in (name, "", ""))),
         ("", "", *(f"{axis}{number}" for number in range(1, len(names) + 1) for axis in "XYZ")),

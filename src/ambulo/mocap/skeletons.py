@@ -1,4 +1,4 @@
-"""What the formats of animated skeletons share: their text, their rotations and the names of their joints."""
+"""What the formats of animated skeletons share: the names of their joints, and their channels."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,14 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ambulo.body import SIDES
+from ambulo.body import LEG_JOINTS, SIDES
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
-from ambulo.core.limits import MAX_FRAMES, MAX_TABLE_BYTES
-from ambulo.mocap.world import LEG_JOINTS
 
-MOST_BONES = 1_000
-MOST_BONE_FRAMES = 20 * MAX_FRAMES  # bones times frames, which bounds the memory
+ROOT = "root"  # the bone from which all others hang
 
 # Joint -> the names of the bones that start there, best first, without side or punctuation. "...end" is a bone's end.
 _PAIRED = {
@@ -43,26 +40,6 @@ def named_joints(path: Path, points: Mapping[str, Floats]) -> dict[str, Floats]:
         names = ", ".join([name[:40] for name in points if not name.endswith(" end")][:80])
         raise InputError(path, f"has no bone with a known name at the {', '.join(lacking)}. Its bones are: {names}")
     return {joint: each for joint, each in found.items() if each is not None}
-
-
-def read_lines(path: Path) -> list[str]:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(path, f"is larger than {MAX_TABLE_BYTES // 10**6} MB; split it")
-        return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    except OSError as error:
-        raise InputError(path, f"cannot be read: {error.strerror or error}") from error
-
-
-def numbers(path: Path, line: int, words: Sequence[str], count: int) -> Floats:
-    """Exactly `count` finite numbers, from the words of a line that is numbered from 1."""
-    try:
-        values = np.array(words, np.float64)
-    except ValueError as error:
-        raise InputError(path, f"line {line} has something else where a number belongs") from error
-    if len(values) != count or not np.isfinite(values).all():
-        raise InputError(path, f"line {line} needs {count} numbers, and has {np.isfinite(values).sum()}")
-    return values
 
 
 def about_axes(axes: Sequence[str], angles: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """TRC files: a header, then a row of marker positions for each frame, as Motion Analysis and OpenSim write them."""
 
+import csv
 import math
 import re
 from collections.abc import Sequence
@@ -10,20 +11,26 @@ import numpy as np
 
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import InputError
-from ambulo.core.limits import MAX_FRAMES
-from ambulo.core.series import is_known
-from ambulo.mocap.recording import Recording, check_rate
-from ambulo.mocap.skeletons import MOST_BONE_FRAMES, read_lines
+from ambulo.core.limits import MAX_FRAMES, MAX_POINT_FRAMES
+from ambulo.core.tables import split_cells
+from ambulo.core.text import parse_number
+from ambulo.mocap.lines import read_lines
+from ambulo.mocap.recording import Recording, check_rate, points_by_name
 
 _NAMES_ROW = re.compile(r'\s*"?frame ?#?"?( *[\t,;|]| ) *"?time', re.IGNORECASE)
 _HEADER_SEARCH_LINES = 50
-_NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "-nan(ind)", "-1.#ind"))
 _TIME_ROUNDING = 0.0011  # seconds; times are usually written with three decimals
 _RATE_TOLERANCE = 0.02
 
 
 def read_trc(path: Path, rate: float | None) -> Recording:
-    lines = read_lines(path)
+    try:
+        return _recording(path, read_lines(path), rate)
+    except csv.Error as error:
+        raise InputError(path, "has a quote that is not closed, or a cell that is too long") from error
+
+
+def _recording(path: Path, lines: list[str], rate: float | None) -> Recording:
     heads = (number for number, line in enumerate(lines[:_HEADER_SEARCH_LINES]) if _NAMES_ROW.match(line))
     if (head := next(heads, None)) is None:
         raise InputError(path, "is not a TRC file: no line starts with Frame# and Time")
@@ -33,19 +40,17 @@ def read_trc(path: Path, rate: float | None) -> Recording:
     if not columns:
         raise InputError(path, "holds no markers")
     values = _values(path, lines, head + 1, separator, width=columns[-1][1] + 3)
-    points: dict[str, Floats] = {}
-    for name, column in columns:
-        marker = values[:, column : column + 3]
-        if name not in points or is_known(marker).sum() > is_known(points[name]).sum():
-            points[name] = marker
-    times, notes = _times(path, values[:, 0], values[:, 1], _number(fields.get("datarate", "")), rate)
-    if len(times) < (declared := _number(fields.get("numframes", ""))):
+    points = points_by_name((name, values[:, column : column + 3]) for name, column in columns)
+    times, notes = _times(path, values[:, 0], values[:, 1], _header_number(fields, "datarate"), rate)
+    if len(times) < (declared := _header_number(fields, "numframes")):
         notes.append(f"The file declares {declared:.0f} frames and holds {len(times)}.")
     return Recording(path, times, points, fields.get("units"), notes=tuple(notes))
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return [cell.strip().strip('"') for cell in line.split(separator)]
+    """With no `separator`, any run of white space is one."""
+    cells = split_cells(line, separator) if separator else line.split()
+    return [cell.strip().strip('"') for cell in cells]
 
 
 def _fields(header: Sequence[list[str]]) -> dict[str, str]:
@@ -66,14 +71,14 @@ def _marker_columns(cells: list[str]) -> list[tuple[str, int]]:
 
 def _values(path: Path, lines: list[str], first: int, separator: str | None, width: int) -> Floats:
     """(frames, width): frame number, time and positions. Markers that end a row unseen may be left off it."""
-    if len(lines) - first > 2 * MAX_FRAMES or (len(lines) - first) * width > 3 * MOST_BONE_FRAMES:
+    if len(lines) - first > 2 * MAX_FRAMES or (len(lines) - first) * width > 3 * MAX_POINT_FRAMES:
         raise InputError(
-            path, f"has more than {MAX_FRAMES:,} frames or {MOST_BONE_FRAMES:,} marker positions; split it"
+            path, f"has more than {MAX_FRAMES:,} frames or {MAX_POINT_FRAMES:,} marker positions; split it"
         )
     rows: list[Floats] = []
     for number, line in enumerate(lines[first:], start=first + 1):
         cells = _cells(line, separator)
-        if not any(cells) or (not rows and next(filter(None, cells)).upper().startswith("X")):
+        if not any(cells) or (not rows and next(filter(None, cells)).upper().startswith("X")):  # the row X1, Y1, Z1...
             continue
         if len(cells) < width and number == len(lines):
             break  # the file was cut within this row, perhaps within a number
@@ -82,7 +87,7 @@ def _values(path: Path, lines: list[str], first: int, separator: str | None, wid
                 path, f"line {number} has too few numbers, and without tabs it is unclear which are missing"
             )
         try:
-            row = [math.nan if cell.lower() in _NO_VALUE else float(cell.replace(",", ".")) for cell in cells[:width]]
+            row = [parse_number(cell) for cell in cells[:width]]
         except ValueError as error:
             raise InputError(path, f"line {number} has something else where a number belongs") from error
         rows.append(np.array(row + [math.nan] * (width - len(row))))
@@ -116,8 +121,9 @@ def _times(path: Path, frames: Floats, stamps: Floats, own: float, stated: float
     return stamps, []
 
 
-def _number(text: str) -> float:
+def _header_number(fields: dict[str, str], name: str) -> float:
+    """NaN if it is absent or damaged: the rows tell the same."""
     try:
-        return float(text.replace(",", "."))
+        return parse_number(fields.get(name, ""))
     except ValueError:
         return math.nan

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ambulo.body import JOINTS, SIDES, Motion
+from ambulo.body import JOINTS, LEG_JOINTS, Motion
 from ambulo.core.arrays import Bools, Floats
 from ambulo.core.errors import InputError
 from ambulo.core.series import LONGEST_FILLED_GAP, fill_short_gaps, known_median, smooth, unit_vectors
@@ -22,17 +22,17 @@ from ambulo.core.upright import (
 )
 from ambulo.mocap.recording import Recording
 
-LEG_JOINTS = tuple(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle"))
-
 _LEG_PER_STATURE = 0.49  # thigh plus shank, in an adult
 _LEG_LENGTHS = (0.35, 1.25)  # metres, for statures of 0.8 to 2.3 m: a small child's legs are short for its height
 _ANKLE_HEIGHT = 0.08  # in leg lengths, with the foot flat
 _BODY_LEAN = math.radians(10)  # the legs' mean lean is a rough plumb line, to be believed only beyond this
-_FOLLOWER_LEAN = math.radians(25)
+_FOLLOWER_LEAN = math.radians(25)  # the same, with no footprints to confirm it
 
 
 @dataclass(frozen=True, eq=False)
 class World:
+    """How a file's points come into ambulo's world."""
+
     world_from_file: Floats  # (3, 3) scale and rotation
     floor: float  # metres, its height before it is moved to 0
     has_floor: bool
@@ -55,6 +55,7 @@ def motion_from_joints(recording: Recording, *, unit: str | None, stature: float
 def build_motion(
     recording: Recording, world: World, joints: Mapping[str, Floats], filled: Mapping[str, Bools], stature: float | None
 ) -> Motion:
+    """`joints` (frames, 3) are placed in the world already, and `filled` (frames,) flags their bridged gaps."""
     frames = len(recording.times)
     interpolated = np.stack([filled.get(name, np.zeros(frames, bool)) for name in JOINTS], axis=1)
     notes = [*recording.notes, *world.notes]
@@ -74,7 +75,7 @@ def build_motion(
 
 def find_world(recording: Recording, *, unit: str | None, stature: float | None) -> World:
     """`recording.points` needs LEG_JOINTS, though skin markers near them will do."""
-    legs = np.stack([recording.points[name] for name in LEG_JOINTS], axis=1).reshape(-1, 2, 3, 3)
+    legs = np.stack([recording.points[name] for name in LEG_JOINTS], axis=1).reshape(-1, 2, 3, 3)  # side, joint
     whole = np.isfinite(legs).all(axis=(1, 2, 3))
     length = known_median(np.linalg.norm(np.diff(legs[whole], axis=2), axis=3).sum(axis=2))
     if not length > 0:
@@ -86,24 +87,25 @@ def find_world(recording: Recording, *, unit: str | None, stature: float | None)
         raise InputError(recording.path, "shows no way up: its hips lie at its ankles")
     planted = _planted_ankles(recording.times, legs[:, :, 2], length)
     up = nearest_axis(plumb, _FOLLOWER_LEAN) if planted is None else _floor_normal(planted, plumb, length)
-    upright_from_file = rotation_to_z(up)
     if up[2] < 1:
         notes.append(f"The file's up direction, {direction_text(up)}, was turned to +Z.")
-    # A planted ankle is lowest with the foot flat, before the heel rises.
     heights = (legs[whole, :, 2] @ up).min(axis=1) if planted is None else planted @ up
-    low, usual = np.percentile(heights, [10, 50])
-    floor = float(usual - _ANKLE_HEIGHT * length)
-    at_zero = abs(floor) < FLOOR_TOLERANCE
-    if planted is None:
-        # A treadmill and a sensor that follows the walker look alike, but only the first has a steady floor.
-        has_travel = has_floor = bool(usual - low < (0.03 if abs(floor) < 0.3 * length else 0.004) * length)
-    else:
-        has_travel, has_floor = True, bool(usual - low < 0.04 * length)
-    if has_floor and not at_zero:
+    floor, has_floor = _floor(heights, length, planted=planted is not None)
+    if floor:
         notes.append(f"The floor lay at a height of {floor:.2f} m and was moved to 0.")
-    return World(
-        scale * upright_from_file, floor if has_floor and not at_zero else 0, has_floor, has_travel, tuple(notes)
-    )
+    # A treadmill and a sensor that follows the walker look alike, but only the first has a steady floor.
+    has_travel = has_floor or planted is not None
+    return World(scale * rotation_to_z(up), floor, has_floor, has_travel, tuple(notes))
+
+
+def _floor(heights: Floats, leg: float, *, planted: bool) -> tuple[float, bool]:
+    """The height to take off, and whether there is a floor, from the supporting ankle's heights (n,)."""
+    low, usual = np.percentile(heights, [10, 50])  # it is lowest with the foot flat, before the heel rises
+    floor = float(usual - _ANKLE_HEIGHT * leg)
+    # In leg lengths. With no foot at rest, a floor far from 0 is believed only if it is very steady.
+    unsteadiness = 0.04 if planted else 0.03 if abs(floor) < 0.3 * leg else 0.004
+    has_floor = bool(usual - low < unsteadiness * leg)
+    return floor if has_floor and abs(floor) >= FLOOR_TOLERANCE else 0.0, has_floor
 
 
 def _scale(recording: Recording, leg: float, unit: str | None, stature: float | None) -> tuple[float, list[str]]:
@@ -126,9 +128,8 @@ def _scale(recording: Recording, leg: float, unit: str | None, stature: float | 
             raise InputError(recording.path, f"{cause}; state the walker's height with --stature")
         return _LEG_PER_STATURE * stature / leg, [f"Lengths were scaled to the usual legs of a person of {stature} m."]
     _check_stature(recording, fitting, leg * UNITS[fitting], stature)
-    return UNITS[fitting], [] if declared or fitting == "m" else [
-        f"Lengths were read as {fitting}, from the legs' size."
-    ]
+    notes = [] if declared or fitting == "m" else [f"Lengths were read as {fitting}, from the legs' size."]
+    return UNITS[fitting], notes
 
 
 def _check_stature(recording: Recording, unit: str, leg: float, stature: float | None) -> None:

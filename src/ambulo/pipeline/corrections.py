@@ -46,7 +46,7 @@ def corrected_files(gait: Gait) -> tuple[str, ...]:
 
 def _read_events(path: Path, motion: Motion, measured: Sequence[Event]) -> tuple[Event, ...] | None:
     """None if they are the measured ones, saved again."""
-    table = read_table(path, ("time", "side", "event"))
+    table = read_table(path, ("time", "side", "event")).measurements()
     first, last = motion.times[[0, -1]]
     labels = []
     rows = zip(table.line_numbers, table.numbers(["time"])[:, 0], _sides(table), table.texts("event"), strict=True)
@@ -68,7 +68,7 @@ def _read_events(path: Path, motion: Motion, measured: Sequence[Event]) -> tuple
 
 def _excluded_strides(path: Path, strides: Sequence[Stride], had: Collection[Stride]) -> list[tuple[Side, float]]:
     """The side and middle of each of `strides` whose row is marked as excluded, or was deleted."""
-    table = read_table(path, ("side", "start", "end"))
+    table = read_table(path, ("side", "start", "end")).measurements()
     spans, sides = table.numbers(["start", "end"]), np.array(_sides(table), str)
     marks = [text.lower() for text in table.texts("excluded")] if "excluded" in table.columns else [""] * len(table)
     for line, (start, end), mark in zip(table.line_numbers, spans, marks, strict=True):

@@ -5,7 +5,8 @@ import numpy as np
 
 from ambulo.cameras import Camera
 from ambulo.core.arrays import Bytes, Floats
-from ambulo.simulation.geometry import X, Y, Z, level, rotation, unit
+from ambulo.core.series import unit_vectors
+from ambulo.simulation.geometry import X, Y, Z, level, rotation
 
 _PAPER, _INK, _ROOM = 215, 30, 120  # grey levels
 _SAMPLES = 3  # along a pixel's side
@@ -53,9 +54,9 @@ def shown_places(camera: Camera, width: float, count: int, seed: int = 0) -> lis
     random, places = np.random.default_rng([seed, 5]), []
     for number in range(count):
         towards = level(np.array(2.4 * number))[:2] * random.uniform(0.1, 0.27)
-        ahead = unit(np.r_[camera.undistort(np.array([camera.size * (0.5 + towards)]))[0], 1])
+        ahead = unit_vectors(np.r_[camera.undistort(np.array([camera.size * (0.5 + towards)]))[0], 1])
         distance = width * camera.matrix[0, 0] / camera.size[0] * random.uniform(2.4, 3.0)
-        right = unit(np.cross((0, 1, 0), ahead))
+        right = unit_vectors(np.cross((0, 1, 0), ahead))
         tilt = rotation(X, random.uniform(-0.7, 0.7, ())) @ rotation(Y, random.uniform(-0.6, 0.6, ()))
         turn = np.c_[right, np.cross(right, ahead), -ahead] @ tilt @ rotation(Z, random.uniform(-0.3, 0.3, ()))
         places.append(_place(camera.rotation.T @ turn, camera.position + distance * ahead @ camera.rotation))

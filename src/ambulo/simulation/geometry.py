@@ -73,7 +73,3 @@ def rotation(axis: int, angles: Floats) -> Floats:
 def level(yaw: Floats) -> Floats:
     """Horizontal unit vectors (..., 3) at an angle from the X axis."""
     return np.stack([np.cos(yaw), np.sin(yaw), np.zeros_like(yaw)], axis=-1)
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ambulo.core.arrays import Floats, Ints
-from ambulo.simulation.geometry import Curve, X, Y, Z, ease, hermite, level, rotation, soft_maximum, unit
+from ambulo.core.series import unit_vectors
+from ambulo.simulation.geometry import Curve, X, Y, Z, ease, hermite, level, rotation, soft_maximum
 from ambulo.simulation.person import Body
 from ambulo.simulation.plan import STANDING_KNEE, Plan
 from ambulo.simulation.trunk import Segment, Trunk
@@ -65,13 +66,14 @@ class Legs:
             whole[swings] = part
         # The knee points between the pelvis and the foot.
         reach = np.linalg.norm(hip - foot.ankle, axis=-1)
-        along = unit(hip - foot.ankle)
-        axis = unit(np.cross(along, level(foot.yaw - side * plan.habit.toe_out) + 0.6 * pelvis.rotation[..., 0]))
+        along = unit_vectors(hip - foot.ankle)
+        pointing = level(foot.yaw - side * plan.habit.toe_out) + 0.6 * pelvis.rotation[..., X]
+        axis = unit_vectors(np.cross(along, pointing))
         cosine = np.minimum((body.thigh**2 + reach**2 - body.shin**2) / (2 * body.thigh * reach), 1)[:, None]
         knee = hip + body.thigh * (np.sqrt(1 - cosine**2) * np.cross(axis, along) - cosine * along)
 
         def bone(top: Floats, bottom: Floats) -> Segment:
-            up = unit(top - bottom)
+            up = unit_vectors(top - bottom)
             return Segment(top, np.stack([np.cross(axis, up), axis, up], axis=-1))
 
         facing = rotation(Z, foot.yaw)
@@ -87,9 +89,8 @@ class Legs:
         return np.clip(times, self._plan.strikes[0], self._plan.strikes[-1] + self._plan.step_times[-1] / 2)
 
     def _hip(self, prints: Ints, pelvis: Segment) -> Floats:
-        return (
-            pelvis.origin + pelvis.rotation[..., Y] * (self._plan.sides[prints] * self._body.hip_width / 2)[..., None]
-        )
+        leftward = self._plan.sides[prints] * self._body.hip_width / 2
+        return pelvis.origin + pelvis.rotation[..., Y] * leftward[..., None]
 
     def _reach(self, knee: Floats) -> Floats:
         """The distance from hip to ankle at a knee flexion."""
@@ -101,6 +102,7 @@ class Legs:
         return np.asarray(np.sqrt(self._reach(knee) ** 2 - np.sum((hip - ankle)[..., :2] ** 2, axis=-1)))
 
     def _stance_knee(self, prints: Ints) -> Curve:
+        """One knee's flexion in stance: at the strike, loaded, straightest, and on its way into the swing."""
         plan, habit = self._plan, self._plan.habit
         strikes, steps, vigours = plan.strikes[prints], plan.step_times[prints], np.minimum(plan.vigours[prints], 1)
         strike = STANDING_KNEE + (habit.knee_strike - STANDING_KNEE) * (vigours > 0)
@@ -123,11 +125,11 @@ class Legs:
         rising = np.clip((times - plan.heel_offs[prints]) / (plan.offs - plan.heel_offs)[prints], 0, 1)
         tipping = np.clip(1 - (plan.offs[prints] - times) / (0.16 * plan.step_times[prints]), 0, 1)
         off = plan.off_pitches[prints]
-        return off * rising**2.9 - plan.strike_pitches[prints] * landing**2, 0.55 * off * plan.pushes[
-            prints
-        ] * tipping**2
+        pitch = off * rising**2.9 - plan.strike_pitches[prints] * landing**2
+        return pitch, 0.55 * off * plan.pushes[prints] * tipping**2
 
     def _planted(self, prints: Ints, pitch: Floats, toe_pitch: Floats) -> Foot:
+        """The foot on its print, rocked about the heel or the ball without sliding."""
         body, plan = self._body, self._plan
         pivot = np.where(pitch < 0, -body.heel, body.ball)
         ahead = pivot * (1 - np.cos(pitch)) + body.ankle_height * np.sin(pitch) + body.toes * (1 - np.cos(toe_pitch))
@@ -156,9 +158,8 @@ class Legs:
         body, plan = self._body, self._plan
         pitch, toe_pitch = self._rockers(prints, times)
         forward = level(plan.yaws[prints])
-        ball = (
-            self._planted(prints, np.zeros_like(pitch), toe_pitch).ankle + body.ball * forward - body.ankle_height * _UP
-        )
+        flat = self._planted(prints, np.zeros_like(pitch), toe_pitch)
+        ball = flat.ankle + body.ball * forward - body.ankle_height * _UP
         ahead, up = np.sum((hip - ball) * forward, axis=-1), (hip - ball)[..., Z]
         instep = np.hypot(body.ball, body.ankle_height)
         excess = np.sum((hip - ball) ** 2, axis=-1) + instep**2 - self._reach(self._knee(prints, times)) ** 2
@@ -217,6 +218,7 @@ class Legs:
         return Foot(ankle, yaw, pitch, pitch - first[4] * (1 - ease((share - 0.3) / 0.7))), share
 
     def _swing(self, prints: Ints, times: Floats, hip: Floats) -> Foot:
+        """The free swing, raised to give the planned clearance and to stay off the floor."""
         foot, share = self._free_swing(prints, times, hip)
         height = np.minimum(*self._sole_heights(foot))
         floor = 0.6 * np.minimum(self._plan.clearances[prints], 0.02) * ease(share / 0.12) * ease((1 - share) / 0.22)

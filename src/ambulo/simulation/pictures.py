@@ -7,14 +7,15 @@ import numpy as np
 
 from ambulo.cameras import Camera
 from ambulo.core.arrays import Bytes, Floats
-from ambulo.simulation.geometry import Z, unit
+from ambulo.core.series import unit_vectors
+from ambulo.simulation.geometry import Z
 from ambulo.simulation.raster import Layer, draw_mesh, draw_shadow
 from ambulo.simulation.skin import Skin
 
 # BT.601 in the limited range: luma and two colour differences, less their values for black.
 _YUV_FROM_RGB = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112.0], [112.0, -93.786, -18.214]], np.float32)
 _BLACK = (16, 128, 128)
-_TO_LIGHT = unit(np.array([0.25, -0.35, 1.0]))
+_TO_LIGHT = unit_vectors(np.array([0.25, -0.35, 1.0]))
 _AMBIENT = 0.68  # the brightness of a face that is edge-on to the light
 _NOISE_OFFSETS = 50_000
 

@@ -21,6 +21,7 @@ _UNSEEN = 4.0  # seconds of walking before and after the recording, unless the p
 _TURN_LENGTH = 2.2  # leg lengths walked during a turn back
 _LEAD = 0.47  # how far ahead of the pelvis a foot lands, as a share of the step
 _PATH_STEP = 0.01  # metres
+# From one occasion to the next: the standard deviation of a habit, as a share of it.
 _VARIATION = {"cadence": 0.015, "stride_length": 0.015, "step_width": 0.05, "toe_out": 0.06, "clearance": 0.05}
 _VARIATION |= {"knee_loading": 0.04, "knee_swing": 0.012, "arm_swing": 0.1, "elbow_flexion": 0.06, "trunk_lean": 0.15}
 _VARIATION |= {"pelvis_rotation": 0.07, "pelvis_obliquity": 0.05, "trunk_sway": 0.1, "pelvis_sway": 0.07}
@@ -104,10 +105,10 @@ class Plan:
     sides: Floats  # 1 for left, -1 for right
     strikes: Floats  # seconds
     step_times: Floats  # until the other foot strikes
-    heel_offs: Floats
-    offs: Floats
+    heel_offs: Floats  # seconds
+    offs: Floats  # seconds; when the toes leave
     places: Floats  # (prints, 3) the point of the floor below the ankle of the flat foot
-    yaws: Floats
+    yaws: Floats  # radians from the X axis to the foot's
     vigours: Floats  # the length of the step on to this print, as a share of a normal one
     pushes: Floats  # likewise of the step that the other foot takes from it, and at most 1
     strike_pitches: Floats
@@ -236,6 +237,7 @@ def _distances(
 
 
 def _path(options: WalkOptions, progress: Curve, turn_start: float, turn_length: float) -> Path:
+    """`turn_start` and `turn_length` are metres along the path."""
     distances = np.arange(0, progress.values[-1] + 2 * _PATH_STEP, _PATH_STEP)
     first, last = progress(np.array([0, 0 if options.treadmill else options.duration]))
     headings = options.curvature * distances + np.pi * ease((distances - turn_start) / turn_length)

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ambulo.cameras import Camera, Rig
+from ambulo.cameras import Camera, Rig, camera_matrix
 from ambulo.core.limits import MAX_CAMERAS
-from ambulo.simulation.geometry import X, Y, Z, level, rotation, unit
+from ambulo.core.series import unit_vectors
+from ambulo.simulation.geometry import X, Y, Z, level, rotation
 
 _TARGET = np.array([0, 0, 0.85])
 
@@ -36,12 +37,12 @@ def make_rig(
         bearing = 2 * np.pi * (number + 0.5 + random.uniform(-0.12, 0.12)) / cameras
         position = distance * random.uniform(0.95, 1.05) * level(np.array(bearing))
         position[Z] = random.uniform(1.9, 2.5)
-        ahead = unit(_TARGET + random.normal(0, 0.04, 3) - position)
-        right = unit(np.cross(ahead, (0, 0, 1)))
+        ahead = unit_vectors(_TARGET + random.normal(0, 0.04, 3) - position)
+        right = unit_vectors(np.cross(ahead, (0, 0, 1)))
         turn = rotation(Z, random.normal(0, 0.015, ())) @ np.array([right, np.cross(ahead, right), ahead])
         focal = size[1] * distance / field * random.uniform(0.98, 1.02)
         x, y = (np.array(size) - 1) / 2 + random.normal(0, 0.005 * size[1], 2)
-        matrix = np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]])
+        matrix = camera_matrix(focal, focal, x, y)
         terms = distortion * np.array([random.uniform(0.8, 1.2), -0.3, *random.normal(0, 0.004, 2)])
         rig.append(Camera(f"cam{number + 1:02}", size, matrix, terms, turn, -turn @ position, fisheye))
     return tuple(rig)

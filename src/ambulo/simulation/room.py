@@ -36,8 +36,7 @@ def _rays(camera: Camera) -> Floats:
     cells = [-(-side // _RAY_SPACING) for side in camera.size]
     centres = [(np.arange(count) + 0.5) * side / count - 0.5 for count, side in zip(cells, camera.size, strict=True)]
     pixels = np.stack(np.meshgrid(*centres), axis=-1)
-    ideal = camera.undistort(pixels.reshape(-1, 2))
-    rays = np.c_[ideal, np.ones(len(ideal))] @ camera.rotation
+    rays = camera.rays(pixels.reshape(-1, 2))
     return np.ascontiguousarray(rays.T.reshape(3, *pixels.shape[:2]), np.float32)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import SIDES
+from ambulo.body import LEFTWARD, SIDES
 from ambulo.core.arrays import Bools, Floats, Ints
 from ambulo.simulation.geometry import Curve, X, Z, ease
 from ambulo.simulation.person import Body, Colour, Outfit, Person
@@ -67,7 +67,7 @@ def _standing_origins(body: Body) -> dict[str, Floats]:
         "trunk": (0, 0, hips + WAIST_SHARE * body.trunk),
         "head": (0, 0, hips + body.trunk),
     }
-    for side, sign in zip(SIDES, (1, -1), strict=True):
+    for side, sign in LEFTWARD.items():
         leg, arm = sign * body.hip_width / 2, sign * body.shoulder_width / 2
         origins |= {
             f"{side}_thigh": (0, leg, hips),
@@ -129,6 +129,7 @@ def _torso(body: Body, outfit: Outfit) -> _Tube:
     """From the crotch to the crown."""
     hips, trunk, head, girth = body.ankle_height + body.leg, body.trunk, body.head, body.girths
     neck, skull, belly = hips + trunk, 2.05 * head, 0.2 * (body.build - 1)
+    # Sections as `_loft` takes them, with heights and offsets as shares of the trunk, and then of the head.
     lower = [
         (-0.17, -0.03, 0.35 * girth["hip"], 0.9),
         (-0.11, -0.04, 0.86 * girth["hip"], 0.68),
@@ -156,9 +157,8 @@ def _torso(body: Body, outfit: Outfit) -> _Tube:
     rings, heights = _loft(np.array(sections), 20, 2.3)
     rings[np.abs(heights - neck - 0.5 * head).argmin(), 0, X] += 0.08 * head  # nose
     waist = (hips + WAIST_SHARE * trunk, 0.5 * trunk, "trunk")
-    hair = (rings[..., Z] - neck > 0.5 * head + 0.8 * np.minimum(rings[..., X], 0.33 * head)) & (
-        heights > neck + 0.3 * head
-    )[:, None]
+    hairline = 0.5 * head + 0.8 * np.minimum(rings[..., X], 0.33 * head)  # above the neck; higher at the front
+    hair = (rings[..., Z] - neck > hairline) & (heights > neck + 0.3 * head)[:, None]
     layers = ((heights < neck + 0.02 * trunk, outfit.top), (heights < hips + 0.13 * trunk, outfit.trousers))
     colours = _dress(rings, outfit.skin, *layers, (hair, outfit.hair))
     return _Tube(rings, _chain(heights, "pelvis", waist, (neck + 0.12 * head, 0.3 * head, "head")), colours)

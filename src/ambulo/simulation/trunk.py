@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import SIDES
+from ambulo.body import LEFTWARD
 from ambulo.core.arrays import Floats
 from ambulo.simulation.geometry import Curve, X, Y, Z, rotation
 from ambulo.simulation.person import Body
@@ -26,6 +26,8 @@ class Segment(NamedTuple):
 
 
 class Trunk:
+    """Swings follow a phase that gains pi at each strike, and fade with the vigour of the steps."""
+
     def __init__(self, body: Body, plan: Plan) -> None:
         self._body, self._plan = body, plan
         steps = np.arange(len(plan.strikes)) + (plan.sides[0] < 0)
@@ -66,7 +68,7 @@ class Trunk:
         spread = np.array(
             0.05 + (0.185 * body.girths["hip"] + 0.03 * body.stature - body.shoulder_width / 2) / body.leg
         )
-        for side, sign in zip(SIDES, (1, -1), strict=True):
+        for side, sign in LEFTWARD.items():
             swing = -sign * self._arm_swing(times) * (1 + sign * habit.arm_asymmetry)
             flexion = habit.arm_carriage * vigour + lean + swing * np.cos(phase - 0.05)
             bend = habit.elbow_flexion * (0.6 + 0.4 * vigour) + 0.65 * swing * np.cos(phase - 0.35)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ambulo.body import JOINTS, SIDES, Event, Motion, Side
+from ambulo.body import JOINTS, LEFTWARD, SIDES, Event, Motion, Side
 from ambulo.core.arrays import Floats
-from ambulo.simulation.geometry import level, unit
+from ambulo.core.series import unit_vectors
+from ambulo.simulation.geometry import level
 from ambulo.simulation.legs import Legs
 from ambulo.simulation.person import Person
 from ambulo.simulation.plan import WalkOptions, plan_walk
@@ -64,7 +65,7 @@ class Walk:
         times = np.asarray(times, np.float64)
         pelvis = self._legs.pelvis(times)
         segments = {"pelvis": pelvis, **self._trunk.above(pelvis, times)}
-        for side, sign in zip(SIDES, (1, -1), strict=True):
+        for side, sign in LEFTWARD.items():
             segments |= {f"{side}_{name}": part for name, part in self._legs.leg(sign, times, pelvis).items()}
         carried = times[:, None] * self._plan.belt
         return {name: Segment(origin + carried, turn) for name, (origin, turn) in segments.items()}
@@ -90,7 +91,7 @@ class Walk:
     def _stride(self, first: int, clearance: float) -> TrueStride:
         plan, sign = self._plan, self._plan.sides[first]
         start, other, end = plan.places[first : first + 3]
-        along, facing = unit(end - start), level(plan.yaws[first])
+        along, facing = unit_vectors(end - start), level(plan.yaws[first])
         outward = sign * np.array([-along[1], along[0], 0])
         return TrueStride(
             side=self._side(first),
