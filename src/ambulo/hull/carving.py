@@ -5,13 +5,15 @@ k of all N cameras. Here a camera votes only on what it can see, and a voxel nee
 """
 
 import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from ambulo.cameras import Camera, Rig, lens
-from ambulo.core.arrays import Floats, Ints
+from ambulo.cameras import Rig, lens
+from ambulo.core.arrays import Bytes, Floats, Ints
 from ambulo.core.errors import UnusableWalkError
 from ambulo.core.kernels import inlined, kernel
 from ambulo.core.limits import VOXEL_SIZES
@@ -24,7 +26,7 @@ from ambulo.hull.voxels import VoxelSequence, joined_runs, run_key
 
 _MAX_REACH = 50.0  # metres from the world's origin to a camera
 _ROOT_SIZE = 1.2  # metres, at least; the cubes from which the search starts
-_VIEW_LENGTH = lens.ROW_LENGTH + 4  # a camera's row and its `_cone`
+_VIEW_LENGTH = lens.ROW_LENGTH + 4  # a camera's row and its cone
 # A camera's verdicts on a cube. The last two leave its parts to be asked about.
 _SUPPORTS, _MISSES, _BLIND = bricks.SUPPORTS, bricks.MISSES, bricks.BLIND
 _MAY_SUPPORT, _MISSES_OR_BLIND = _BLIND + 1, _BLIND + 2
@@ -42,7 +44,7 @@ class Carver:
         if not VOXEL_SIZES[0] <= voxel_size <= VOXEL_SIZES[1]:
             raise ValueError(f"voxel_size must be from {VOXEL_SIZES[0]} to {VOXEL_SIZES[1]} m, got {voxel_size}")
         self._footage, self._voxel_size = footage, voxel_size
-        self._rows = np.stack([camera.row for camera in footage.rig])
+        self._rows = np.pad([camera.row for camera in footage.rig], ((0, 0), (0, _VIEW_LENGTH - lens.ROW_LENGTH)))
         self._room = _searched_room(footage.rig)
 
     def runs(self, frame: int, box: Floats | None = None, min_seen: int = MIN_CAMERAS) -> Ints:
@@ -54,22 +56,23 @@ class Carver:
         views = {n: view for n, view in enumerate(self._footage.silhouettes[frame]) if view.width}
         if len(views) < min_seen:
             return np.empty((0, 4), np.int16)
-        masks = [view.mask.view(np.uint8) for view in views.values()]
-        tables = [cv2.integral(mask).ravel() for mask in masks]
-        starts = np.cumsum([0, *map(len, tables[:-1])])
-        windows = np.c_[[(*view.origin, view.width, len(view.bits)) for view in views.values()], starts]
+        windows, masks, tables = _joined(list(views.values()))
+        cameras = self._rows[list(views)]
+        for row, window, number in zip(cameras, windows, views, strict=True):
+            _find_cone(self._footage.rig[number].ideal_grid, window, row[lens.ROW_LENGTH :])
         corners = (self._room if box is None else box) / self._voxel_size
         bounds = np.array([np.floor(corners[0]), np.ceil(corners[1])], np.int64)
         levels = math.ceil(math.log2(_ROOT_SIZE / self._voxel_size))
-        allowed = np.arange(len(views) + 1) * (len(self._rows) - self.min_views) // len(self._rows)
-        needed = np.maximum(np.arange(len(views) + 1) - allowed, min(min_seen, self.min_views))
-        needed[:min_seen] = len(views) + 1
-        cameras = np.c_[self._rows[list(views)], [_cone(self._footage.rig[n], view) for n, view in views.items()]]
-        cubes, unsure = _carve(cameras, windows, np.concatenate(tables), needed, bounds, levels, self._voxel_size)
-        windows[:, 4] = np.cumsum([bricks.MASKS_START, *(mask.size for mask in masks[:-1])])
-        joined = np.concatenate([np.zeros(bricks.MASKS_START, np.uint8), *(mask.ravel() for mask in masks)])
-        rest = bricks.carve_bricks(cameras, windows, joined, needed, unsure, bounds[1], self._voxel_size)
+        needed = self._needed(len(views), min_seen)
+        cubes, unsure = _carve(cameras, windows, tables, needed, bounds, levels, self._voxel_size)
+        rest = bricks.carve_bricks(cameras, windows, masks, needed, unsure, bounds[1], self._voxel_size)
         return joined_runs(np.sort(np.concatenate([_columns(cubes), rest])))
+
+    def _needed(self, voters: int, min_seen: int) -> Ints:
+        """The support that a voxel needs, by the number of cameras that see it."""
+        count, least = len(self._rows), min(min_seen, self.min_views)
+        enough = (max(seen - seen * (count - self.min_views) // count, least) for seen in range(min_seen, voters + 1))
+        return np.array([*[voters + 1] * min_seen, *enough])
 
 
 def carve(
@@ -111,12 +114,29 @@ def _searched_room(rig: Rig) -> Floats:
     return np.clip(corners, -2 * _MAX_REACH, 2 * _MAX_REACH)  # the smallest voxels' indices then fit 16 bits
 
 
-def _cone(camera: Camera, view: Silhouette) -> tuple[float, float, float, float]:
-    """The least and the greatest ideal coordinates, u then v, of a silhouette's window."""
-    left, top = (corner // lens.GRID_STEP for corner in view.origin)
-    nodes = camera.ideal_grid[top:, left:][: len(view.bits) // lens.GRID_STEP + 3, : view.width // lens.GRID_STEP + 3]
-    u, v = nodes[..., 0], nodes[..., 1]
-    return u.min() - 0.01, u.max() + 0.01, v.min() - 0.01, v.max() + 0.01
+def _joined(views: Sequence[Silhouette]) -> tuple[Ints, Bytes, Ints]:
+    """Each view's left, top, width, height and start, and from that start on, its mask and its summed-area table."""
+    starts = list(accumulate(((len(view.bits) + 1) * (view.width + 1) for view in views), initial=bricks.MASKS_START))
+    masks, tables = np.zeros(starts[-1], np.uint8), np.empty(starts[-1], np.int32)
+    windows = []
+    for view, (start, stop) in zip(views, pairwise(starts), strict=True):
+        mask = view.mask.view(np.uint8)
+        masks[start : start + mask.size] = mask.ravel()
+        cv2.integral(mask, tables[start:stop].reshape(-1, view.width + 1))
+        windows.append((*view.origin, view.width, len(mask), start))
+    return np.array(windows), masks, tables
+
+
+@kernel
+def _find_cone(grid: Floats, window: Ints, cone: Floats) -> None:
+    """Fill `cone` (4,) with the least and the greatest ideal coordinates, u then v, of a silhouette's window."""
+    left, top = window[0] // lens.GRID_STEP, window[1] // lens.GRID_STEP
+    for axis in range(2):
+        least, greatest = np.inf, -np.inf
+        for line in range(top, min(top + window[3] // lens.GRID_STEP + 3, grid.shape[0])):
+            for column in range(left, min(left + window[2] // lens.GRID_STEP + 3, grid.shape[1])):
+                least, greatest = min(least, grid[line, column, axis]), max(greatest, grid[line, column, axis])
+        cone[2 * axis], cone[2 * axis + 1] = least - 0.01, greatest + 0.01
 
 
 @kernel
@@ -146,7 +166,7 @@ def _covered(tables: Ints, window: Ints, left: int, top: int, right: int, bottom
 
 @inlined
 def _verdict(row: Floats, window: Ints, tables: Ints, x: float, y: float, z: float, radius: float) -> int:
-    """One camera's vote on every point within `radius` of a centre. Its `_cone` follows its `row`."""
+    """One camera's vote on every point within `radius` of a centre. Its cone follows its `row`."""
     u, v, depth = lens.to_ideal(row, x, y, z)
     if depth + radius <= lens.NEAREST_DEPTH:
         return _BLIND

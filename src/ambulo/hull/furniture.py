@@ -29,7 +29,7 @@ def behind_furniture(footage: Footage, walker: Walker) -> Footage:
     hidden = {
         number: _hidden_pixels(footage, walker, number, frames)
         for number in range(len(footage.rig))
-        if sum(_unseen(footage, walker, number, frame).sum() >= _LEAST_HEIGHTS for frame in looks) >= _LEAST_LOOKS
+        if np.sum(_unseen(footage, walker, number, looks).sum(axis=1) >= _LEAST_HEIGHTS) >= _LEAST_LOOKS
     }
     hidden = {number: pixels for number, pixels in hidden.items() if pixels.any()}
     if not hidden:
@@ -46,25 +46,28 @@ def behind_furniture(footage: Footage, walker: Walker) -> Footage:
     return replace(footage, silhouettes=Archive(map(views, range(len(footage.times)))), notes=notes)
 
 
-def _screen(camera: Camera, walker: Walker, frame: int, heights: Floats) -> Floats:
-    """Points (heights, across, 3) on an upright plane through the walker that faces the camera."""
-    place = complex(*walker.path[frame])
-    towards = complex(*camera.position[:2]) - place
-    spots = place + 1j * np.exp(1j * np.angle(towards)) * _ACROSS * walker.stature
-    return np.stack(np.broadcast_arrays(spots.real, spots.imag, heights[:, None] * walker.stature), axis=-1)
+def _screens(camera: Camera, walker: Walker, frames: Ints, heights: Floats) -> Floats:
+    """Pixels (frames, heights, across, 2) of an upright plane through the walker that faces the camera."""
+    places = walker.path[frames] @ (1, 1j)
+    sideways = 1j * np.exp(1j * np.angle(complex(*camera.position[:2]) - places))
+    spots = places[:, None, None] + sideways[:, None, None] * _ACROSS * walker.stature
+    return camera.project(np.stack(np.broadcast_arrays(spots.real, spots.imag, heights[:, None] * walker.stature), -1))
 
 
-def _unseen(footage: Footage, walker: Walker, number: int, frame: int) -> Bools:
-    """The heights at which the camera should see the walker and does not."""
-    camera, view = footage.rig[number], footage.silhouette(frame, number)
-    screen = _screen(camera, walker, frame, _HEIGHTS)
-    pixels = camera.project(screen)
-    if not view.width:
-        return np.zeros(len(_HEIGHTS), np.bool_)
-    columns, lines = np.moveaxis(np.nan_to_num(pixels - view.origin + 0.5, nan=-1).astype(int), -1, 0)
-    inside = (columns >= 0) & (columns < view.width) & (lines >= 0) & (lines < len(view.bits))
-    body = inside & view.mask[lines * inside, columns * inside]
-    return np.asarray(camera.sees(screen).all(axis=1) & ~body.any(axis=1))
+def _unseen(footage: Footage, walker: Walker, number: int, frames: Ints) -> Bools:
+    """(frames, heights): where the camera should see the walker and does not."""
+    camera = footage.rig[number]
+    x, y = np.moveaxis(np.nan_to_num(_screens(camera, walker, frames, _HEIGHTS) + 0.5, nan=-1), -1, 0)
+    unseen: Bools = ((x > 0) & (y > 0) & (x < camera.size[0]) & (y < camera.size[1])).all(axis=2)
+    for frame, own, across, down in zip(frames, unseen, x, y, strict=True):
+        view = footage.silhouette(frame, number)
+        if view.width:
+            columns, lines = (across - view.origin[0]).astype(int), (down - view.origin[1]).astype(int)
+            inside = (columns >= 0) & (columns < view.width) & (lines >= 0) & (lines < len(view.bits))
+            own &= ~(inside & view.mask[lines * inside, columns * inside]).any(axis=1)
+        else:
+            own[:] = False
+    return unseen
 
 
 def _hidden_pixels(footage: Footage, walker: Walker, number: int, frames: Ints) -> Bytes:
@@ -74,7 +77,7 @@ def _hidden_pixels(footage: Footage, walker: Walker, number: int, frames: Ints) 
     for frame in frames:
         view = footage.silhouette(frame, number)
         ever_seen[view.window] |= view.mask
-        for height in _HEIGHTS[_unseen(footage, walker, number, frame)]:
+        for height in _HEIGHTS[_unseen(footage, walker, number, np.array([frame]))[0]]:
             missed |= _box(camera, walker, frame, height - half, height + half)
     never = cv2.morphologyEx(missed & (1 - ever_seen), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     return np.asarray(never, np.uint8)
@@ -82,7 +85,7 @@ def _hidden_pixels(footage: Footage, walker: Walker, number: int, frames: Ints) 
 
 def _box(camera: Camera, walker: Walker, frame: int, low: float = -0.08, high: float = 1.05) -> Bytes:
     """A picture with 1 on the walker's screen between two heights."""
-    corners = camera.project(_screen(camera, walker, frame, np.array([low, high]))[:, [0, -1]]).reshape(4, 2)
+    corners = _screens(camera, walker, np.array([frame]), np.array([low, high]))[0][:, [0, -1]].reshape(4, 2)
     picture = np.zeros(camera.size[::-1], np.uint8)
     if np.all(np.abs(corners) < 1e5):
         cv2.fillConvexPoly(picture, corners[[0, 1, 3, 2]].round().astype(np.int32), (1,))

@@ -15,6 +15,7 @@ STATURES = (0.75, 2.4)  # metres that a hull of a person may reach
 LEAST_VOLUME = 0.002  # of stature cubed; a slim person fills 0.01
 _LEAST_COLUMN = 0.25  # metres of hull over a spot of floor, for the spot to count as under a body
 _BLUR, _APART = 2.0, 7  # voxels: over which columns are averaged, and within which a trunk is the fullest spot
+_NEAR = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _APART + 1,) * 2)
 _REACH = 0.7  # metres from a trunk to the furthest voxel that is that person's
 _LEAST_OWN = 0.12  # of a person's silhouettes that nobody else explains; a ghost has next to none
 
@@ -32,22 +33,23 @@ def find_sightings(footage: Footage, frame: int, runs: Ints) -> list[Sighting]:
     if not len(runs):
         return []
     trunks = _trunks(runs)
-    distances = np.linalg.norm(runs[:, None, :2] - trunks, axis=2) * VOXEL_SIZE
-    owners = np.c_[np.full(len(runs), _REACH), distances].argmin(axis=1) - 1
-    found = [own for number in range(len(trunks)) if (own := _sighting(frame, runs[owners == number]))]
+    if not len(trunks):
+        return []
+    distances = np.sqrt((runs[:, 0] - trunks[:, :1]) ** 2 + (runs[:, 1] - trunks[:, 1:]) ** 2) * VOXEL_SIZE
+    owners = np.where(distances.min(axis=0) < _REACH, distances.argmin(axis=0), -1)
+    found = [own for n in range(len(trunks)) if (own := _sighting(frame, runs.compress(owners == n, axis=0)))]
     return _without_ghosts(footage, found) if len(found) > 1 else found
 
 
 def _trunks(runs: Ints) -> Ints:
     """The spots of floor (n, 2), in voxels, over which the hull is fuller than anywhere near."""
     corner = runs[:, :2].min(axis=0) - _APART
-    cells = tuple((runs[:, :2] - corner).T)
-    plan = np.zeros([int(index.max()) + _APART for index in cells])
-    np.add.at(plan, cells, runs[:, 3] * VOXEL_SIZE)
+    lines, columns = (runs[:, :2] - corner).T.astype(np.intp)
+    height, width = lines.max() + _APART, columns.max() + _APART
+    plan = np.bincount(lines * width + columns, runs[:, 3] * VOXEL_SIZE, height * width).reshape(height, width)
     # Squared, so that a trunk outweighs a pair of legs; tilted a little, so that no two spots tie.
-    fullness = cv2.GaussianBlur(plan**2, (0, 0), _BLUR) + np.linspace(0, 1e-9, plan.size).reshape(plan.shape)
-    near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _APART + 1,) * 2)
-    return np.asarray(np.argwhere((fullness == cv2.dilate(fullness, near)) & (fullness > _LEAST_COLUMN**2)) + corner)
+    fullness = cv2.GaussianBlur(plan**2, (0, 0), _BLUR) + np.arange(plan.size).reshape(plan.shape) * (1e-9 / plan.size)
+    return np.asarray(np.argwhere((fullness == cv2.dilate(fullness, _NEAR)) & (fullness > _LEAST_COLUMN**2)) + corner)
 
 
 def _sighting(frame: int, runs: Ints) -> Sighting | None:
