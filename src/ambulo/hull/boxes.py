@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ambulo.core.arrays import Floats, Ints
-from ambulo.hull.voxels import NO_RUNS, layer
+from ambulo.core.kernels import inlined, kernel
+from ambulo.hull.voxels import NO_RUNS, layer, layer_counts
 
 LEAST_AREA = 0.002  # square metres of voxels in a plane, for it to count
 _GAP = 0.15  # metres of empty planes, beyond which a small piece is noise
@@ -14,25 +15,35 @@ _ONE_TRUNK = 0.8  # metres across, at most
 _REACH = 1.4  # metres from the middle of the volume, beyond which any piece is noise
 
 
+@kernel
 def extent(areas: Floats, step: float) -> tuple[float, float]:
     """Where the body begins and ends among planes `step` apart that hold `areas`, in planes; (0, 0) if nowhere.
 
     An end lies where the area falls to `LEAST_AREA`, which is finer than a voxel.
     """
-    middle = np.searchsorted(np.cumsum(areas), areas.sum() / 2)
-    full = np.flatnonzero(areas >= LEAST_AREA)
-    full = full[np.abs(full - middle) * step <= _REACH]
-    pieces = np.split(full, 1 + np.flatnonzero(np.diff(full) * step > _GAP + step))
-    pieces = [piece for piece in pieces if areas[piece].sum() > _SMALL * areas.sum()]
-    if not pieces:
+    total = below = piece = 0.0
+    for area in areas:
+        total += area
+    middle = 0
+    while middle < len(areas) and (below := below + areas[middle]) < total / 2:
+        middle += 1
+    first = last = start = previous = -1
+    for plane in range(len(areas)):
+        if areas[plane] >= LEAST_AREA and abs(plane - middle) * step <= _REACH:
+            if start < 0 or (plane - previous) * step > _GAP + step:
+                start, piece = plane, 0.0
+            previous, piece = plane, piece + areas[plane]
+            if piece > _SMALL * total:
+                first, last = start if first < 0 else first, plane
+    if first < 0:
         return 0.0, 0.0
-    first, last, padded = pieces[0][0], pieces[-1][-1], np.r_[areas, 0]
+    return first + 0.5 - _overhang(areas, first, first - 1), last + 0.5 + _overhang(areas, last, last + 1)
 
-    def overhang(inner: float, outer: float) -> float:
-        return (inner - LEAST_AREA) / (inner - outer) if outer < LEAST_AREA else 0.5
 
-    low, high = overhang(areas[first], padded[first - 1]), overhang(areas[last], padded[last + 1])
-    return float(first + 0.5 - low), float(last + 0.5 + high)
+@inlined
+def _overhang(areas: Floats, inner: int, outer: int) -> float:
+    beyond = areas[outer] if 0 <= outer < len(areas) else 0.0
+    return float((areas[inner] - LEAST_AREA) / (areas[inner] - beyond)) if beyond < LEAST_AREA else 0.5
 
 
 def span(places: Floats, lengths: Ints, size: float) -> tuple[float, float]:
@@ -55,10 +66,8 @@ def boxed(runs: Ints, size: float) -> tuple[Ints, float]:
         if len(runs):
             places = runs[:, axis] + 0.5
             low, high = span(places, runs[:, 3], size)
-            runs = runs[(places > low - 1) & (places < high + 1)]
+            runs = runs.compress((places > low - 1) & (places < high + 1), axis=0)
     if not len(runs):
         return NO_RUNS, 0.0
-    ends = runs[:, 2] + runs[:, 3]
-    changes = np.bincount(runs[:, 2], minlength=ends.max() + 1) - np.bincount(ends)
-    top = extent(np.cumsum(changes) * size**2, size)[1]
+    top = extent(layer_counts(runs, int((runs[:, 2] + runs[:, 3]).max())) * size**2, size)[1]
     return layer(runs, 0, int(top) + 2), top * size

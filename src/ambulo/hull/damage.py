@@ -6,7 +6,7 @@ import numpy as np
 
 from ambulo.core.arrays import Ints
 from ambulo.hull.boxes import span
-from ambulo.hull.voxels import VoxelSequence, joined_runs, layer, run_keys
+from ambulo.hull.voxels import VoxelSequence, layer, united
 from ambulo.hull.walker_hull import WalkerHull
 
 
@@ -14,7 +14,7 @@ def corrupt(hull: WalkerHull, height: float, *, count: int = 3, seed: int = 0) -
     """Remove `count` level strips, each `height` metres high, at the same random heights in every frame."""
     edges = [0, *_bands(hull, height, count, seed).ravel(), np.iinfo(np.int16).max]
     kept = list(zip(edges[::2], edges[1::2], strict=True))
-    frames = (_joined([layer(own, low, high) for low, high in kept]) for own in hull.voxels.runs)
+    frames = (united([layer(own, low, high) for low, high in kept]) for own in hull.voxels.runs)
     return replace(hull.voxels, runs=tuple(frames))
 
 
@@ -24,7 +24,7 @@ def occlude(hull: WalkerHull, height: float, *, count: int = 3, seed: int = 0) -
     for frame in np.flatnonzero(hull.seen).tolist():
         cells = _under_box(hull, frame)
         cuboids = [np.c_[cells, np.tile((low, high - low), (len(cells), 1))] for low, high in bands if high > low]
-        frames[frame] = _joined([frames[frame], *cuboids])
+        frames[frame] = united([frames[frame], *cuboids])
     return replace(hull.voxels, runs=tuple(frames))
 
 
@@ -49,7 +49,3 @@ def _under_box(hull: WalkerHull, frame: int) -> Ints:
     return np.asarray(
         cells[(around.real > back) & (around.real < front) & (around.imag > right) & (around.imag < left)]
     )
-
-
-def _joined(parts: list[Ints]) -> Ints:
-    return joined_runs(np.sort(run_keys(np.concatenate(parts).astype(np.int16))))

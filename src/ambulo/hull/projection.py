@@ -4,38 +4,60 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+import cv2
 import numpy as np
 
 from ambulo.cameras import Camera, lens
 from ambulo.core.arrays import Bytes, Floats
 from ambulo.core.kernels import kernel
 from ambulo.core.work import Work
-from ambulo.footage import Footage
+from ambulo.footage import Footage, Silhouette
 from ambulo.footage.archive import Archive, FrameSet
 from ambulo.footage.edges import silhouette_of
-from ambulo.hull.voxels import VoxelSequence
+from ambulo.hull.layers import Layers
+from ambulo.hull.voxels import VoxelSequence, shell, united, voxel_centres
 
 _BATCH = 64  # frames
+_FRINGES = (3, 7)  # pixels across which an outline counts as a bridge's, and by which its mask is wider
 
 
 def project_voxels(sequence: VoxelSequence, work: Work) -> Footage:
-    """What the carving cameras see of the hull. Only from there does a hull's outline touch the body."""
-    frames = Archive(_frame_sets(sequence, work))
+    """What the carving cameras see of the hull. Only from there does a hull's outline touch the body.
+
+    Across layers that do not show the walker, the masks go on and have no edges.
+    """
+    layers = Layers.of(sequence)
+    frames = Archive(_frame_sets(sequence, layers, work))
     lags = np.zeros((len(frames), len(sequence.rig)))
-    return Footage(sequence.rig, sequence.times, lags, frames, sequence.notes)
+    return Footage(sequence.rig, sequence.times, lags, frames, (*sequence.notes, *layers.notes))
 
 
-def _frame_sets(sequence: VoxelSequence, work: Work) -> Iterator[FrameSet]:
+def _frame_sets(sequence: VoxelSequence, layers: Layers, work: Work) -> Iterator[FrameSet]:
     count = len(sequence.times)
     for start in range(0, count, _BATCH):
         stop = min(start + _BATCH, count)
-        yield from work.map(partial(_views, sequence), range(start, stop))
+        yield from work.map(partial(_views, sequence, layers), range(start, stop))
         work.progress("Projecting voxels", stop, count)
 
 
-def _views(sequence: VoxelSequence, frame: int) -> FrameSet:
-    points = sequence.points(frame)
-    return tuple(silhouette_of(painted(camera, points, sequence.voxel_size)) for camera in sequence.rig)
+def _views(sequence: VoxelSequence, layers: Layers, frame: int) -> FrameSet:
+    observed, size = layers.observed(sequence.runs[frame]), sequence.voxel_size
+    points = voxel_centres(shell(united([observed, layers.bridges(observed)])), size)
+    hidden = layers.hides(points[:, 2])
+    seen, unseen = points[~hidden], points[hidden]
+    return tuple(_view(camera, seen, unseen, size) for camera in sequence.rig)
+
+
+def _view(camera: Camera, seen: Floats, unseen: Floats, size: float) -> Silhouette:
+    mask = painted(camera, seen, size)
+    if not len(unseen):
+        return silhouette_of(mask)
+    bridges = painted(camera, unseen, size)
+    view = silhouette_of(mask | bridges)
+    if not view.width:
+        return view
+    unknown, room = (cv2.dilate(bridges[view.window], np.ones((side, side), np.uint8)) > 0 for side in _FRINGES)
+    return view.amended(view.mask | room, unknown)
 
 
 def painted(camera: Camera, points: Floats, size: float) -> Bytes:

@@ -14,7 +14,7 @@ from ambulo.core.numbering import frame_numbers, in_order, numbers_in
 from ambulo.core.work import Work
 from ambulo.hull.boxes import extent
 from ambulo.hull.frame_files import FRAME_SUFFIXES, Frame, read_frame
-from ambulo.hull.voxels import NO_RUNS, VoxelSequence, joined_runs, run_keys
+from ambulo.hull.voxels import NO_RUNS, VoxelSequence, united
 
 _PROBES = 32  # frames, from which the way up is judged
 _LEAST_FULL = 0.5  # of the fullest frames' voxels, for a frame to hold a body
@@ -51,7 +51,7 @@ def load_voxel_folder(
 
     def runs_of(file: Path) -> Ints:
         cells = placed(file, read_frame(file)) @ turn.T - (0, 0, floor)
-        return joined_runs(np.sort(run_keys(np.c_[cells, np.ones(len(cells))].astype(np.int16))))
+        return united([np.c_[cells, np.ones(len(cells), np.int16)]])
 
     runs = work.map(runs_of, files, "Reading voxels")
     return VoxelSequence(times, voxel_size, tuple(runs), _surrounding_rig(runs, voxel_size), notes)

@@ -1,5 +1,6 @@
 """Occupied voxels over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,6 +81,43 @@ def run_keys(runs: Ints) -> Ints:
 
 def layer(runs: Ints, low: int, high: int) -> Ints:
     """The parts of `runs` whose k is at least `low` and less than `high`."""
-    bottoms, tops = np.maximum(runs[:, 2], low), np.minimum(runs[:, 2] + runs[:, 3], high)
-    kept = tops > bottoms
-    return np.column_stack([runs[kept, :2], bottoms[kept], (tops - bottoms)[kept]]).astype(np.int16)
+    parts = runs.astype(np.int16)
+    parts[:, 2] = np.maximum(runs[:, 2], low)
+    parts[:, 3] = np.minimum(runs[:, 2] + runs[:, 3], high).clip(parts[:, 2]) - parts[:, 2]
+    return parts.compress(parts[:, 3] > 0, axis=0)
+
+
+def layer_counts(runs: Ints, height: int) -> Ints:
+    """(height,): the voxels at each k. No run may start under 0 or end over `height`."""
+    starts, ends = (np.bincount(own, minlength=height + 1) for own in (runs[:, 2], runs[:, 2] + runs[:, 3]))
+    return np.cumsum(starts - ends)[:height]
+
+
+def united(parts: Sequence[Ints]) -> Ints:
+    """The fewest runs, in order, that hold the voxels of all `parts`."""
+    return joined_runs(np.sort(run_keys(np.concatenate(parts).astype(np.int16))))
+
+
+@kernel
+def shell(runs: Ints) -> Ints:
+    """`united` runs without most of the voxels whose 26 neighbours are all occupied, which no camera sees."""
+    keys, kept, count = run_keys(runs), np.empty((2 * len(runs), 4), np.int16), 0
+    beside = np.zeros(8, np.int64)  # in each neighbouring column, the last run to start under this one's middle
+    for n in range(len(runs)):
+        i, j, bottom, top = runs[n, 0], runs[n, 1], runs[n, 2], runs[n, 2] + runs[n, 3]
+        low, high = bottom + 1, top - 1
+        for side in range(8):
+            a, b = i + (side + (side > 3)) // 3 - 1, j + (side + (side > 3)) % 3 - 1
+            middle, other = run_key(a, b, (bottom + top) // 2, 0xFFFF), beside[side]
+            while other + 1 < len(keys) and keys[other + 1] <= middle:
+                other += 1
+            beside[side] = other
+            end = runs[other, 2] + runs[other, 3] if runs[other, 0] == a and runs[other, 1] == b else bottom
+            low, high = max(low, runs[other, 2] + 1), min(high, end - 1)
+        if low >= high:
+            low = high = top
+        for start, stop in ((np.int64(bottom), np.int64(low)), (np.int64(high), np.int64(top))):
+            if stop > start:
+                kept[count, 0], kept[count, 1], kept[count, 2], kept[count, 3] = i, j, start, stop - start
+                count += 1
+    return kept[:count]
