@@ -1,21 +1,21 @@
 """From a manifest to a record of each trial, kept as soon as it is made."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.core.arrays import Floats
 from ambulo.core.work import Work
-from ambulo.pipeline.batch import Outcome, blaming, run_batch
+from ambulo.pipeline.batch import Outcome, blaming
 from ambulo.pipeline.inputs import find_origin
+from ambulo.pipeline.manifest import ManifestRow, run_rows
 from ambulo.pipeline.native import native_code
 from ambulo.pipeline.settings import Settings
-from ambulo.recognition.sample import TRACE_POINTS
+from ambulo.recognition.copies import Recording
 from ambulo.recognition.thesis.features import ANGLES
 from ambulo.studies.cache import Cache
+from ambulo.studies.thesis.example import draw_example
 from ambulo.studies.thesis.trial import Record, measure_trial, the_walker
 
 
@@ -24,13 +24,13 @@ class Measured(NamedTuple):
     fingerprint: str
     key: object  # of the record in the cache
 
-    def identity(self) -> tuple[str, Floats]:
-        """What tells a copy of a recording, as `find_copies` takes it. A thigh stands in where `contour` failed."""
+    def recording(self, person: str) -> Recording:
+        """What tells a copy. A thigh's angle stands in for the ankles where `contour` failed."""
         thigh = np.radians(self.record["cylinders"][ANGLES[0]][:, 0])
-        return self.fingerprint, self.record["default"].get("trace", np.resize(thigh, TRACE_POINTS))
+        return Recording(person, self.fingerprint, self.record["default"].get("ankle_gaps", thigh))
 
 
-def gather(trials: Sequence[Path], cache: Cache, settings: Settings, work: Work) -> list[Outcome[Measured]]:
+def gather(rows: Sequence[ManifestRow], cache: Cache, settings: Settings, work: Work) -> list[Outcome[Measured]]:
     seed = settings.seed or 0
 
     def measure(source: Path, share: Work) -> Measured:
@@ -39,13 +39,20 @@ def gather(trials: Sequence[Path], cache: Cache, settings: Settings, work: Work)
         arrays = cache.get(key, lambda: share.delegate(_measure, source, settings, origin.fingerprint).arrays)
         return Measured(Record(arrays), origin.fingerprint, key)
 
-    with closing(run_batch(measure, list(dict.fromkeys(trials)), work, "Trials")) as outcomes:
-        by_source = {outcome.source: outcome for outcome in outcomes}
-    return [by_source[trial] for trial in trials]
+    return run_rows(measure, rows, work)
+
+
+def with_example(source: Path, measured: Measured, cache: Cache, settings: Settings, work: Work) -> Record:
+    """A trial's record, and what the figures of a single walk need beyond it."""
+    drawn = cache.get(["example", measured.key], lambda: work.delegate(_example, source, settings).arrays)
+    return Record(measured.record.arrays | drawn)
 
 
 def _measure(source: Path, settings: Settings, fingerprint: str, work: Work) -> Record:
-    seed = settings.seed or 0
-    damage_seed = seed + int(fingerprint[:12], 16)  # each recording is damaged in places of its own
     with blaming(source), native_code():
-        return measure_trial(the_walker(source, settings, work), seed, damage_seed, work)
+        return measure_trial(the_walker(source, settings, work), settings.seed or 0, fingerprint, work)
+
+
+def _example(source: Path, settings: Settings, work: Work) -> Record:
+    with blaming(source), native_code():
+        return draw_example(the_walker(source, settings, work).hull(work), settings.seed or 0, work)

@@ -22,6 +22,7 @@ from ambulo.hull.walker_hull import WalkerHull, isolate_walker
 from ambulo.pipeline.inputs import is_footage, observe
 from ambulo.pipeline.settings import Settings
 from ambulo.recognition import DEFAULT_METHOD, MATCHERS, Sample
+from ambulo.recognition.copies import ankle_gaps
 from ambulo.recognition.thesis.features import Features, hull_features, leg_features
 from ambulo.tracking import ContourTracker, CylinderTracker, GeneticTracker, MarionetteTracker, Observations
 from ambulo.tracking.cylinders import LITERAL_CYLINDERS
@@ -34,7 +35,7 @@ DAMAGE = {"strips": corrupt, "cuboids": occlude}
 DAMAGE_HEIGHTS = (5, 10, 15)  # centimetres, which are the thesis's voxels
 CYLINDERS = CylinderTracker()
 _GENETIC: dict[str, dict[str, Any]] = {"set1": {}, "set2": {"variables": "SET2"}, "pelvis": {"pelvis_rotation": True}}
-_TRACKED_MARGIN, _DAMAGED_MARGIN = 0.15, 0.5  # seconds on each side of the cycle; the latter must show it again
+_TRACKED_MARGIN, DAMAGED_MARGIN = 0.15, 0.5  # seconds on each side of the cycle; the latter must show it again
 
 
 class Record:
@@ -87,7 +88,12 @@ def tracked_part(hull: WalkerHull) -> tuple[WalkerHull, Cycle]:
     return hull.during(cycle.frames(hull.times, _TRACKED_MARGIN)), cycle
 
 
-def measure_trial(walker: Observations, seed: int, damage_seed: int, work: Work) -> Record:
+def damage_seed(fingerprint: str, seed: int = 0) -> int:
+    """Each recording is damaged in places of its own."""
+    return seed + int(fingerprint[:12], 16)
+
+
+def measure_trial(walker: Observations, seed: int, fingerprint: str, work: Work) -> Record:
     hull, record = walker.hull(work), Record({})
     measures = hull_measures(hull, AZIMUTHS)
     record["hull"] = _compact(hull_features(measures))
@@ -95,14 +101,13 @@ def measure_trial(walker: Observations, seed: int, damage_seed: int, work: Work)
     with record.attempt("contour"):
         motion = ContourTracker().track(walker, work)
         record["contour"] = leg_features(motion, measures["cycle"])
-        sample = Sample(motion, analyze_gait(motion))
-        signature = MATCHERS[DEFAULT_METHOD].describe(sample)
-        record["default"] = {"traits": signature.traits, "rows": signature.rows, "trace": sample.trace()}
-    near = hull.during(Cycle(*measures["cycle"]).frames(hull.times, _DAMAGED_MARGIN))
+        signature = MATCHERS[DEFAULT_METHOD].describe(Sample(motion, analyze_gait(motion)))
+        record["default"] = {"traits": signature.traits, "rows": signature.rows, "ankle_gaps": ankle_gaps(motion)}
+    near = hull.during(Cycle(*measures["cycle"]).frames(hull.times, DAMAGED_MARGIN))
     for kind, damage in DAMAGE.items():
         for height in DAMAGE_HEIGHTS:
             with record.attempt(f"{kind} of {height} cm"):
-                damaged = isolate_walker(damage(near, height / 100, seed=damage_seed))
+                damaged = isolate_walker(damage(near, height / 100, seed=damage_seed(fingerprint, seed)))
                 record[f"{kind}{height}"] = _compact(hull_features(hull_measures(damaged)))
                 part, cycle = tracked_part(damaged)
                 record[f"{kind}{height}"] = leg_features(CYLINDERS.follow(part, work), np.array(cycle))
