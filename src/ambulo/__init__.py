@@ -1,25 +1,10 @@
 """3D motion, clinical gait measures and identity from calibrated multi-camera video of a walk.
 
-Whatever a command does, one call here does too. Names are imported on first use, so `import ambulo` is instant.
+Whatever a command does, one call here does too. `__init__.pyi` lists the names. Each is imported on first use, so that
+a script waits only for what it calls.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
 __version__ = "0.1.0"
-
-if TYPE_CHECKING:
-    from ambulo.api import *  # noqa: F403
-else:
-
-    def __getattr__(name):
-        from importlib.util import find_spec
-
-        # `from ambulo import gait` asks here before it imports the subpackage, and tools probe for private names.
-        is_ours = name == "__all__" or (name.isidentifier() and name[0] != "_" and not find_spec(f"ambulo.{name}"))
-        if is_ours and hasattr(api := import_module("ambulo.api"), name):
-            return getattr(api, name)
-        raise AttributeError(f"module 'ambulo' has no attribute {name!r}")
-
-    def __dir__():
-        return [*import_module("ambulo.api").__all__, "__version__"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -104,5 +104,5 @@ def test_people_are_recognised_and_strangers_are_not(name, sample):
 
 
 def test_scikit_learn_is_not_imported_until_it_is_needed():
-    script = "import ambulo.api, ambulo.cli.app, ambulo.tracking, sys; sys.exit('sklearn' in sys.modules)"
+    script = "from ambulo import *; import ambulo.cli.app, ambulo.tracking, sys; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
