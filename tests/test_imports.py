@@ -70,7 +70,8 @@ def test_dependencies_are_what_the_code_imports():
     ("code", "unwanted"),
     [
         ("import ambulo, ambulo.cli.app", {"numpy", "pydantic", "jinja2"}),
-        ("import ambulo.pipeline", {"numba", "cv2", "av", "h5py"}),  # marker files need none of them
+        ("from ambulo import analyze", {"numba", "cv2", "av", "h5py", "scipy"}),  # marker files need none of them
+        ("import ambulo.tracking, ambulo.calibration.mending", {"scipy.optimize", "scipy.spatial", "scipy.special"}),
     ],
 )
 def test_slow_libraries_are_imported_late(code, unwanted):

@@ -1,7 +1,7 @@
 """Take up the small errors that every calibration has, by turning each camera towards its own outlines."""
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ambulo.cameras import lens
 from ambulo.core.arrays import Floats
@@ -20,7 +20,7 @@ def aimed(views: Views, matches: Floats) -> Views:
         weighted = slopes.T * own[:, WEIGHT]
         normal = weighted @ slopes
         right, down = np.linalg.solve(normal + (_DAMPING * np.trace(normal) + 1e9) * np.eye(2), weighted @ own[:, GAP])
-        turn = Rotation.from_rotvec((-down, right, 0)).as_matrix()
+        turn = cv2.Rodrigues(np.array([-down, right, 0]))[0]
         row[lens.ROTATION : lens.TRANSLATION] = (turn @ row[lens.ROTATION : lens.TRANSLATION].reshape(3, 3)).ravel()
         row[lens.TRANSLATION : lens.CENTRE] = turn @ row[lens.TRANSLATION : lens.CENTRE]
     return views._replace(cameras=rows)

@@ -7,7 +7,6 @@ so they tell the point of the step.
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ambulo.body import JOINT_INDEX, SIDES
 from ambulo.body.limbs import LEG_PARTS
@@ -34,7 +33,8 @@ def with_legs_repaired(fit: Fit) -> Fit:
     phase, sound, poses = _phase(fit), fit.poses[~wrong], fit.poses.copy()
     # Half a stride on, each leg does what the other did.
     legs = np.r_[sound[:, _LEFT + _RIGHT], sound[:, _RIGHT + _LEFT]]
-    alike = KDTree(np.r_[phase[~wrong], -phase[~wrong]]).query(phase[wrong], _ALIKE)[1]
+    apart = np.linalg.norm(phase[wrong, None] - np.r_[phase[~wrong], -phase[~wrong]], axis=2)
+    alike = apart.argsort(axis=1)[:, :_ALIKE]
     poses[np.ix_(np.flatnonzero(wrong), np.array(_LEFT + _RIGHT))] = legs[alike].mean(axis=1)
     return replace(fit, poses=poses).improved(_ROUNDS)
 
