@@ -130,6 +130,16 @@ def test_a_damaged_or_newer_result_is_refused_by_name(result, name, damage, caus
     assert str(refusal.value).startswith(str(result))
 
 
+def test_an_older_releases_motion_opens_but_is_never_taken_for_this_ones(table, tmp_path):
+    source, out = table("walk.csv"), tmp_path / "out"
+    record = ambulo.analyze(source, out)[0].value / "result.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"release": "0.0.1"}))
+    assert ambulo.analyze(record.parent, out)[0].value == record.parent
+    assert json.loads(record.read_text())["release"] == "0.0.1"
+    load_or_analyze(source, ResultStore(out), ambulo.Settings(), ambulo.Work(1))
+    assert json.loads(record.read_text())["release"] == ambulo.__version__
+
+
 def test_a_result_is_reused_only_for_the_same_content_and_settings(table, tmp_path):
     def was_written(source, **settings):
         out = tmp_path / "out"

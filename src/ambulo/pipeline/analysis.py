@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from ambulo import __version__
 from ambulo.core.errors import AmbuloError
 from ambulo.core.work import Work
 from ambulo.pipeline.batch import AnyPath, Outcome, as_paths, run_batch
@@ -63,18 +62,17 @@ def _result(source: Path, settings: Settings | None, work: Work) -> tuple[Origin
 
 
 def _finished(source: Path, store: ResultStore, settings: Settings) -> Path | None:
-    """The folder in which this release left the whole result of this very input, with these settings."""
+    """This input's own folder from an earlier run, if it still stands and holds every file as it was written."""
     if not is_footage(source):
         return None  # as quick to do again as to check
     for folder, record in store.results_of(source):
-        is_alike = (record.settings, record.release) == (settings, __version__)
-        if is_alike and record.is_whole(folder) and find_origin(source, settings) == record.origin:
+        if record.stands_for(find_origin(source, settings), settings) and record.is_whole(folder):
             return folder
     return None
 
 
 def load_or_analyze(source: Path, store: ResultStore, settings: Settings, work: Work) -> Walk:
-    """The walk from `store`, if this release made it from the same content and settings; else analyse it into there.
+    """The walk from any result in `store` that still stands for `source`; else analyse it into there.
 
     Safe to call from the tasks of one batch. An input that is itself a result folder is only read.
     """
@@ -82,7 +80,7 @@ def load_or_analyze(source: Path, store: ResultStore, settings: Settings, work: 
         return load_walk(source)
     origin = find_origin(source, settings)
     for folder, record in store.earlier_results(origin):
-        if origin.same_content(record.origin) and (record.settings, record.release) == (settings, __version__):
+        if record.stands_for(origin, settings):
             try:
                 walk = load_walk(folder)
             except AmbuloError:

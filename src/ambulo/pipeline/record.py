@@ -20,11 +20,15 @@ _FORMAT = "ambulo result"
 
 @dataclass(frozen=True)
 class Record:
-    release: str  # of ambulo
+    release: str  # of ambulo, that made the motion
     origin: Origin
     settings: Settings
     files: dict[str, str]  # the name and SHA-256 of each other file that ambulo wrote
     corrected: tuple[str, ...] = ()  # those of them that hold corrections by the user
+
+    def stands_for(self, origin: Origin, settings: Settings) -> bool:
+        """Whether analysing that recording now, with those settings, would give the same motion again."""
+        return origin.same_content(self.origin) and (self.settings, self.release) == (settings, __version__)
 
     def is_whole(self, folder: Path) -> bool:
         """Whether `folder` holds every file just as ambulo wrote it."""
@@ -48,14 +52,18 @@ def walker_name(number: int) -> str:
 
 
 def with_record(
-    files: dict[str, bytes], origin: Origin, settings: Settings, corrected: tuple[str, ...] = ()
+    files: dict[str, bytes],
+    origin: Origin,
+    settings: Settings,
+    release: str = __version__,
+    corrected: tuple[str, ...] = (),
 ) -> dict[str, bytes]:
     """A result's files, and the record of them."""
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     fields = {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
-        **asdict(Record(__version__, origin, settings, digests, corrected)),
+        **asdict(Record(release, origin, settings, digests, corrected)),
     }
     return files | {RECORD_FILE: f"{json.dumps(fields, indent=2)}\n".encode()}
 

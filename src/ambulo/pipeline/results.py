@@ -42,14 +42,14 @@ def result_files(walk: Walk) -> dict[str, bytes]:
         files[_HULL_FILE] = archive_bytes(walk.measures)
     if walk.overlays:
         files[_OVERLAYS_FILE] = json.dumps([vars(each) for each in walk.overlays], separators=(",", ":")).encode()
-    return with_record(files, walk.origin, walk.settings, corrected_files(walk.gait))
+    return with_record(files, walk.origin, walk.settings, walk.release, corrected_files(walk.gait))
 
 
 def joint_result_files(walks: Sequence[Walk], origin: Origin) -> dict[str, bytes]:
     """The files of a recording with several walkers: each one's result, in a folder of its own."""
     each = {walker_name(number): result_files(walk) for number, walk in enumerate(walks, start=1)}
     files = {f"{folder}/{name}": content for folder, own in each.items() for name, content in own.items()}
-    return with_record(files, origin, walks[0].settings)
+    return with_record(files, origin, walks[0].settings, walks[0].release)
 
 
 def read_results(folder: Path) -> list[Walk]:
@@ -67,7 +67,8 @@ def read_result(folder: Path) -> Walk:
     overlays = _read_checked(folder / _OVERLAYS_FILE, record, _read_overlays) if has_overlays else ()
     gait = corrected_gait(folder, record, motion)
     hull = _read_checked(folder / _HULL_FILE, record, read_archive) if _HULL_FILE in record.files else {}
-    return Walk(input_name(folder), folder, record.origin, record.settings, motion, gait, overlays, hull)
+    name = input_name(folder)
+    return Walk(name, folder, record.origin, record.settings, motion, gait, overlays, hull, release=record.release)
 
 
 def _read_checked(path: Path, record: Record, read: Callable[[Path], Content]) -> Content:

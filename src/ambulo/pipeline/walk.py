@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ambulo import __version__
 from ambulo.body import Motion
 from ambulo.core.arrays import Floats
 from ambulo.gait import Gait
@@ -23,6 +24,7 @@ class Walk:
     overlays: tuple[Overlay, ...] = ()  # the fitted outline over some silhouettes, where there was footage
     measures: Mapping[str, Floats] = field(default_factory=dict)  # of the hull, where it shows a full cycle
     has_unmeasured_company: bool = False  # somebody else moved through the footage, and may be the one who was meant
+    release: str = __version__  # of ambulo, that made `motion`
 
     @property
     def fingerprint(self) -> str:
