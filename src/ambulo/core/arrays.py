@@ -35,5 +35,7 @@ def read_archive(path: Path) -> dict[str, NDArray[Any]]:
 
 def runs(flags: Bools) -> list[slice]:
     """The stretches in which `flags` (n,) is true."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+    padded = np.zeros(len(flags) + 2, np.bool_)
+    padded[1:-1] = flags
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
+    return list(map(slice, edges[::2], edges[1::2]))

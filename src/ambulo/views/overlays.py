@@ -103,7 +103,8 @@ def _union(polygons: Floats) -> tuple[Ring, ...]:
 
     if not len(polygons):
         return ()
-    corner, extent = polygons.min(axis=(0, 1)), np.ptp(polygons, axis=(0, 1))
+    corner = polygons.min(axis=0).min(axis=0)
+    extent = polygons.max(axis=0).max(axis=0) - corner
     zoom = _RASTER_SIDE / max(float(extent.max()), 1.0)
     picture = np.zeros((extent[::-1] * zoom).astype(int) + 2, np.uint8)
     for polygon in np.rint((polygons - corner) * zoom).astype(np.int32):
