@@ -14,7 +14,8 @@ from ambulo.core.work import Work
 from ambulo.hull.walker import find_walker
 from ambulo.tracking.contour.equations import POSE, SHAPE, normal_equations
 from ambulo.tracking.contour.fitting import Fit, Round
-from ambulo.tracking.contour.matching import GAP, KIND, LINK, ON_OUTLINE, POINT, Search
+from ambulo.tracking.contour.matches import GAP, KIND, LINK, ON_OUTLINE, POINT
+from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.contour.priors import smoothness
 from ambulo.tracking.contour.solver import System, solve
 from ambulo.tracking.contour.start import first_poses

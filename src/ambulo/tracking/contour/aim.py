@@ -5,7 +5,7 @@ import numpy as np
 
 from ambulo.cameras import lens
 from ambulo.core.arrays import Floats
-from ambulo.tracking.contour.matching import CAMERA, DEPTH, GAP, KIND, NU, NV, ON_OUTLINE, WEIGHT
+from ambulo.tracking.contour.matches import CAMERA, DEPTH, GAP, KIND, NU, NV, ON_OUTLINE, WEIGHT
 from ambulo.tracking.contour.views import Views
 
 _DAMPING = 0.1  # of a camera's own evidence; also settles a camera that sees next to nothing

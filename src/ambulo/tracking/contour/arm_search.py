@@ -19,12 +19,15 @@ from ambulo.body.skeleton import POSE_INDEX, SEGMENT_NODE, USUAL_POSE, side_colu
 from ambulo.cameras import lens
 from ambulo.core.arrays import Bytes, Floats, Ints
 from ambulo.core.kernels import inlined, kernel
-from ambulo.core.series import smooth, usual_interval
+from ambulo.core.series import interpolated, smooth, usual_interval
+from ambulo.tracking.contour.creases import CREASE_CONTRAST
 from ambulo.tracking.contour.fitting import Fit
-from ambulo.tracking.contour.matching import CREASE_CONTRAST, GAP, KIND, ON_OUTLINE, POINT, Search
+from ambulo.tracking.contour.matches import GAP, KIND, ON_OUTLINE, POINT
+from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.contour.views import CREASES, END, OUTLINE, mask_at
 from ambulo.tracking.paths import cheapest_path
 
+_RATE = 12.5  # Hz; arms move slowly enough for the frames between to be interpolated
 _ANGLES = ("upper_arm_abduction", "upper_arm_flexion", "upper_arm_rotation", "forearm_flexion")
 ARM_COLUMNS = np.array([side_columns(side, _ANGLES) for side in SIDES])
 _SWING = np.array([0, 0.3, 0, 0.2])  # of the angle between the thighs
@@ -50,25 +53,32 @@ class _Table(NamedTuple):
 
 def with_arms_found(fit: Fit) -> Fit:
     """The fit with both arms on the best smooth way through each frame's candidates."""
+    coarse, poses = fit.at_rate(_RATE), fit.poses.copy()
+    angles = smooth(coarse.times, _best_angles(coarse), 0.05)[0]
+    poses[:, ARM_COLUMNS.ravel()] = interpolated(fit.times, coarse.times, angles)
+    return replace(fit, poses=poses)
+
+
+def _best_angles(fit: Fit) -> Floats:
+    """(frames, 8) for `ARM_COLUMNS`."""
     table, stature, views = _table(), fit.expected.stature, fit.views
     shoulders = np.ascontiguousarray(fit.body.nodes[:, [SEGMENT_NODE[f"{side}_girdle"] for side in SIDES]])
     shoulders[..., :3] *= stature * np.array([[[1, 1, 1]], [[1, -1, 1]]])  # the table is of a left arm
     votes, expected = _votes(fit), np.ascontiguousarray(USUAL_POSE[ARM_COLUMNS] + usual_swing(fit.poses))
+    spots = np.ascontiguousarray(table.spots.T, np.float32)
 
     def candidates(frames: slice) -> tuple[Ints, Floats]:
         seen = (views.cameras, views.spans[frames], views.points, views.bits)
-        at_spots = _read_votes(*seen, votes, shoulders[frames], table.spots, stature, _GAINS)
+        at_spots = _read_votes(*seen, votes, shoulders[frames], spots, stature, _GAINS)
         rows, gains = _best_in_cells(at_spots, table.angles, table.along, table.cells, expected[frames], _STRANGENESS)
         kept = np.argpartition(-gains, _KEPT, axis=2)[..., :_KEPT]
         return np.take_along_axis(rows, kept, 2), np.take_along_axis(gains, kept, 2)
 
     rows, gains = map(np.concatenate, zip(*fit.work.map(candidates, fit.chunks), strict=True))
     places = np.c_[table.spots[table.along[:, 1]], table.spots[table.along[:, -2]], 0.04 * table.angles]
-    poses, step = fit.poses.copy(), _SPEED * usual_interval(fit.times)
-    for side, columns in enumerate(ARM_COLUMNS):
-        path = cheapest_path(-gains[:, side], places[rows[:, side]] / step)
-        poses[:, columns] = smooth(fit.times, table.angles[rows[np.arange(len(path)), side, path]], 0.05)[0]
-    return replace(fit, poses=poses)
+    steps = places[rows] / (_SPEED * usual_interval(fit.times))
+    paths = [cheapest_path(-gains[:, side], steps[:, side]) for side in range(len(SIDES))]
+    return np.hstack([table.angles[rows[np.arange(len(path)), side, path]] for side, path in enumerate(paths)])
 
 
 def usual_swing(poses: Floats) -> Floats:
@@ -122,9 +132,11 @@ def _read_votes(
     stature: float,
     worth: Floats,
 ) -> Floats:
-    """What an arm gains at each spot (frames, sides, spots), summed over the views."""
-    gains = np.zeros((len(index), 2, len(spots)), np.float32)
-    maps = np.empty((3, 2 * _HALF, 2 * _HALF), np.float32)  # votes of the outline, of creases, and the mask
+    """What an arm gains (frames, sides, spots) at each of `spots` (3, spots), summed over the views."""
+    gains = np.zeros((len(index), 2, spots.shape[1]), np.float32)
+    maps = np.empty((2, 2 * _HALF, 2 * _HALF), np.float32)  # votes of the outline, and of creases
+    worths = np.empty((2 * _HALF, 2 * _HALF, 2), np.float32)  # behind the spine, and before it; NaN until needed
+    places = np.empty((3, spots.shape[1]), np.float32)
     for frame in range(len(index)):
         middle = (shoulders[frame, 0, :, 3] + shoulders[frame, 1, :, 3]) / 2
         for camera in range(len(cameras)):
@@ -133,33 +145,50 @@ def _read_votes(
             if view[CREASES] == view[OUTLINE] or distance < 0.5 * stature:
                 continue
             scale = distance / (_CELL * stature)
-            maps[:2], maps[2] = 0, np.nan
-            for point in range(view[OUTLINE], view[END]):
-                x, y = (points[0, point] - u0) * scale + _HALF, (points[1, point] - v0) * scale + _HALF
-                dx, dy = points[2, point] * _RADIUS / _CELL, points[3, point] * _RADIUS / _CELL
-                _vote(maps[int(point >= view[CREASES])], x - dx, y - dy, votes[point])
-                if point >= view[CREASES]:
-                    _vote(maps[1], x + dx, y + dy, votes[point])
+            _cast_votes(points, view, votes, u0, v0, scale, maps)
+            worths.fill(np.nan)
             for side in range(2):
-                to = shoulders[frame, side]
-                for n in range(len(spots)):
-                    a, b, c = spots[n, 0], spots[n, 1], spots[n, 2]
-                    u, v, depth = lens.to_ideal(
-                        row,
-                        to[0, 0] * a + to[0, 1] * b + to[0, 2] * c + to[0, 3],
-                        to[1, 0] * a + to[1, 1] * b + to[1, 2] * c + to[1, 3],
-                        to[2, 0] * a + to[2, 1] * b + to[2, 2] * c + to[2, 3],
-                    )
-                    x, y = (u - u0) * scale + _HALF, (v - v0) * scale + _HALF
-                    if 0 <= x < 2 * _HALF and 0 <= y < 2 * _HALF:
-                        i, j = int(y), int(x)
-                        if math.isnan(maps[2, i, j]):
-                            spot_u, spot_v = u0 + (j + 0.5 - _HALF) / scale, v0 + (i + 0.5 - _HALF) / scale
-                            maps[2, i, j] = mask_at(bits, view, row, spot_u, spot_v) == 0
-                        in_front = depth < distance + c * stature * row[lens.ROTATION + 8]  # of the spine
-                        gain = worth[0] * min(maps[0, i, j], 2) + worth[1] * in_front * min(maps[1, i, j], 2)
-                        gains[frame, side, n] += gain - worth[2] * maps[2, i, j]
+                _place_spots(row, shoulders[frame, side], spots, u0, v0, scale, stature, places)
+                for n in range(spots.shape[1]):
+                    if (0 <= places[0, n] < 2 * _HALF) & (0 <= places[1, n] < 2 * _HALF):
+                        i, j = np.uint64(places[1, n]), np.uint64(places[0, n])
+                        if math.isnan(worths[i, j, 0]):
+                            u, v = u0 + (j + 0.5 - _HALF) / scale, v0 + (i + 0.5 - _HALF) / scale
+                            outside = mask_at(bits, view, row, u, v) == 0
+                            worths[i, j, 0] = worth[0] * min(maps[0, i, j], 2) - worth[2] * outside
+                            worths[i, j, 1] = worths[i, j, 0] + worth[1] * min(maps[1, i, j], 2)
+                        gains[frame, side, n] += worths[i, j, np.uint64(places[2, n] < distance)]
     return gains
+
+
+@inlined
+def _cast_votes(points: Floats, view: Ints, votes: Floats, u0: float, v0: float, scale: float, maps: Floats) -> None:
+    """An outline point votes inwards, and a crease to both its sides."""
+    maps.fill(0)
+    for point in range(view[OUTLINE], view[END]):
+        x, y = (points[0, point] - u0) * scale + _HALF, (points[1, point] - v0) * scale + _HALF
+        dx, dy = points[2, point] * _RADIUS / _CELL, points[3, point] * _RADIUS / _CELL
+        _vote(maps[int(point >= view[CREASES])], x - dx, y - dy, votes[point])
+        if point >= view[CREASES]:
+            _vote(maps[1], x + dx, y + dy, votes[point])
+
+
+@inlined
+def _place_spots(
+    row: Floats, to: Floats, spots: Floats, u0: float, v0: float, scale: float, stature: float, places: Floats
+) -> None:
+    """Each spot's column and line in the map, and its depth were it raised to the shoulders' height."""
+    u, v, depth = lens.to_ideal(row, to[0, 3], to[1, 3], to[2, 3])
+    ax, ay, az = lens.rotate_to_camera(row, to[0, 0], to[1, 0], to[2, 0])
+    bx, by, bz = lens.rotate_to_camera(row, to[0, 1], to[1, 1], to[2, 1])
+    cx, cy, cz = lens.rotate_to_camera(row, to[0, 2], to[1, 2], to[2, 2])
+    upward = stature * row[lens.ROTATION + 8]
+    for n in range(spots.shape[1]):
+        a, b, c = spots[0, n], spots[1, n], spots[2, n]
+        ahead = depth + az * a + bz * b + cz * c
+        places[0, n] = ((u * depth + ax * a + bx * b + cx * c) / ahead - u0) * scale + _HALF
+        places[1, n] = ((v * depth + ay * a + by * b + cy * c) / ahead - v0) * scale + _HALF
+        places[2, n] = ahead - c * upward
 
 
 @inlined

@@ -13,7 +13,8 @@ from ambulo.core.kernels import kernel
 from ambulo.core.series import known_median, unit_vectors
 from ambulo.tracking.contour.equations import POSE
 from ambulo.tracking.contour.fitting import Fit, Look, Round
-from ambulo.tracking.contour.matching import CAMERA, DEPTH, GAP, KIND, LINK, ON_OUTLINE, POINT, Search
+from ambulo.tracking.contour.matches import CAMERA, DEPTH, GAP, KIND, LINK, ON_OUTLINE, POINT
+from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.contour.views import CREASES, OUTLINE, Views, mask_at
 
 # No picture shows a joint's centre. These shares of stature are how far it may lie from where the surface suggests:

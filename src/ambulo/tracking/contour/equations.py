@@ -1,7 +1,7 @@
 """Turn matches into each frame's normal equations, with analytic Jacobians.
 
-A match moves only its link's two beads, each of which has nine numbers: its centre, its turn and its radii. Matches
-are summed for each link in those 18 numbers, and only the sums are carried over to the pose and the shape.
+A match moves only its link's two beads, each of which has nine numbers: its centre, its turn and its radii. Those 18
+depend on few of the unknowns, so each link's matches make one small dense block of the equations.
 """
 
 import math
@@ -17,11 +17,10 @@ from ambulo.body.skeleton import AXIS, NODE_ORIGINS, PARENT, SIGN, SLIDES, TREE,
 from ambulo.cameras import lens
 from ambulo.core.arrays import Floats, Ints
 from ambulo.core.kernels import inlined, kernel
-from ambulo.tracking.contour.matching import ALONG, CAMERA, GAP, LINK, NU, NV, WEIGHT, U, V
+from ambulo.tracking.contour.matches import ALONG, CAMERA, GAP, LINK, NU, NV, WEIGHT, U, V
 
 POSE, SHAPE = len(TREE), len(MEASURES)
 _GAP_SLOT = 18  # the gap follows a link's 18 numbers, so that one product gives the matrix and the right-hand side
-_SLOTS = 24  # padded for the vector units
 
 
 class Equations(NamedTuple):
@@ -90,22 +89,22 @@ def _assemble(
     shape: Floats,
     joint_jacobians: Floats,
 ) -> None:
-    sums = np.empty((len(links), _GAP_SLOT, _SLOTS), np.float32)
-    slopes = np.zeros(_SLOTS, np.float32)
-    jacobians = np.zeros((len(radii), POSE + SHAPE, 9), np.float32)
-    local, product = np.zeros((2, columns.shape[1], _SLOTS), np.float32)
+    most = 0
     for frame in range(len(nodes)):
-        sums.fill(0)
+        most = max(most, starts[frame + 1] - starts[frame])
+    slopes, counts = np.empty((len(links), most, _GAP_SLOT + 1), np.float32), np.empty(len(links), np.int64)
+    jacobians = np.zeros((len(radii), POSE + SHAPE, 9), np.float32)
+    local = np.empty((columns.shape[1], _GAP_SLOT + 1), np.float32)
+    for frame in range(len(nodes)):
+        counts[:], own_nodes = 0, nodes[frame]
         for match in range(starts[frame], starts[frame + 1]):
-            link, weight = int(matches[match, LINK]), matches[match, WEIGHT]
-            _slopes(matches[match], cameras, nodes[frame], radii, bead_nodes, links, slopes)
-            for i in range(_GAP_SLOT):
-                scaled = weight * slopes[i]
-                for j in range(_SLOTS):
-                    sums[link, i, j] += scaled * slopes[j]
-        _bead_jacobians(nodes[frame], centres[frame], tree, movers, levers, ratios, jacobians)
+            link = int(matches[match, LINK])
+            _slopes(matches[match], cameras, own_nodes, radii, bead_nodes, links, slopes[link, counts[link]])
+            counts[link] += 1
+        _bead_jacobians(own_nodes, centres[frame], tree, movers, levers, ratios, jacobians)
         for link in range(len(links)):
-            _carry_over(sums[link], jacobians, links[link], columns[link], local, product, pose[frame], shape)
+            if counts[link]:
+                _add_link(slopes[link, : counts[link]], jacobians, links[link], columns[link], local, pose[frame], shape)
         for joint in range(joint_jacobians.shape[1]):
             for k in range(3):
                 for node in range(POSE):
@@ -116,7 +115,7 @@ def _assemble(
 def _slopes(
     match: Floats, cameras: Floats, nodes: Floats, radii: Floats, bead_nodes: Ints, links: Ints, slopes: Floats
 ) -> None:
-    """How far the contour moves along its normal with each of the link's 18 numbers; then the gap.
+    """How far the contour moves along its normal with each of the link's 18 numbers; then the gap. All are weighted.
 
     The normal is that of the plane through the camera that touches the contour. Where the contour touches it may slide
     as the link moves, but to first order that changes nothing.
@@ -124,10 +123,10 @@ def _slopes(
     nu, nv = float(match[NU]), float(match[NV])
     nx, ny, nz = lens.rotate_to_world(cameras[int(match[CAMERA])], nu, nv, -nu * match[U] - nv * match[V])
     scale = 1 / math.sqrt(nx * nx + ny * ny + nz * nz)
-    nx, ny, nz = nx * scale, ny * scale, nz * scale
+    nx, ny, nz, weight = nx * scale, ny * scale, nz * scale, math.sqrt(match[WEIGHT])
     for end in range(2):
         bead, slot = links[int(match[LINK]), end], 9 * end
-        share, node = match[ALONG] if end else 1 - match[ALONG], bead_nodes[bead]
+        share, node = weight * (match[ALONG] if end else 1 - match[ALONG]), bead_nodes[bead]
         x = y = z = 0.0  # from the bead's centre to where the plane touches it, times its reach
         for k in range(3):
             facing = nx * nodes[node, 0, k] + ny * nodes[node, 1, k] + nz * nodes[node, 2, k]
@@ -139,7 +138,7 @@ def _slopes(
         slopes[slot + 3], slopes[slot + 4], slopes[slot + 5] = y * nz - z * ny, z * nx - x * nz, x * ny - y * nx
         for k in range(3, 9):
             slopes[slot + k] *= lever
-    slopes[_GAP_SLOT] = match[GAP] * scale
+    slopes[_GAP_SLOT] = weight * match[GAP] * scale
 
 
 @inlined
@@ -171,36 +170,26 @@ def _bead_jacobians(
 
 
 @inlined
-def _carry_over(
-    sums: Floats,
-    jacobians: Floats,
-    ends: Ints,
-    columns: Ints,
-    local: Floats,
-    product: Floats,
-    pose: Floats,
-    shape: Floats,
+def _add_link(
+    slopes: Floats, jacobians: Floats, ends: Ints, columns: Ints, local: Floats, pose: Floats, shape: Floats
 ) -> None:
-    """Add one link's sums to the equations of the unknowns in `columns`."""
+    """Add one link's matches (n, 19) to the equations of the unknowns in `columns`."""
     count = 0
     while columns[count] >= 0:
-        for j in range(_SLOTS):
-            product[count, j] = 0
-        for i in range(_GAP_SLOT):
-            local[count, i] = slope = jacobians[ends[i // 9], columns[count], i % 9]
-            if slope:
-                for j in range(_SLOTS):
-                    product[count, j] += slope * sums[i, j]
+        for end in range(2):
+            for k in range(9):
+                local[count, 9 * end + k] = jacobians[ends[end], columns[count], k]
+        local[count, _GAP_SLOT] = 0
         count += 1
+    local[count], local[count, _GAP_SLOT] = 0, 1
+    rows = np.dot(slopes, local[: count + 1].T)
+    block = np.dot(rows.T, rows)
     for a in range(count):
         row = columns[a]
-        for b in range(a, count + 1):
-            value = product[a, _GAP_SLOT]
-            if b < count:
-                value = np.float32(0)
-                for j in range(_SLOTS):
-                    value += product[a, j] * local[b, j]
-            if row < POSE:
-                pose[row, columns[b]] += value  # the padding of `columns` picks the last column
-            else:
-                shape[row - POSE, columns[b] - POSE if b < count else -1] += value
+        if row < POSE:
+            for b in range(a, count + 1):
+                pose[row, columns[b]] += block[a, b]  # the padding of `columns` picks the last column
+        else:
+            for b in range(a, count):
+                shape[row - POSE, columns[b] - POSE] += block[a, b]
+            shape[row - POSE, -1] += block[a, count]

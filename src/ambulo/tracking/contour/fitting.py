@@ -14,7 +14,8 @@ from ambulo.core.work import Work
 from ambulo.tracking.contour import priors
 from ambulo.tracking.contour.aim import aimed
 from ambulo.tracking.contour.equations import POSE, Equations, normal_equations
-from ambulo.tracking.contour.matching import GAP, KIND, LINK, ON_OUTLINE, POINT, WEIGHT, Search, match_frames
+from ambulo.tracking.contour.matches import GAP, KIND, LINK, ON_OUTLINE, POINT, WEIGHT
+from ambulo.tracking.contour.matching import Search, match_frames
 from ambulo.tracking.contour.solver import System, solve
 from ambulo.tracking.contour.views import Views
 

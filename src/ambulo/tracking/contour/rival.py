@@ -15,7 +15,8 @@ from ambulo.core.arrays import Floats, Ints
 from ambulo.core.series import usual_interval
 from ambulo.tracking.contour.arm_search import ARM_COLUMNS, usual_swing
 from ambulo.tracking.contour.fitting import Fit, Round
-from ambulo.tracking.contour.matching import GAP, KIND, LINK, ON_CREASE, ON_OUTLINE, POINT, STICKS_OUT, WEIGHT, Search
+from ambulo.tracking.contour.matches import GAP, KIND, LINK, ON_CREASE, ON_OUTLINE, POINT, STICKS_OUT, WEIGHT
+from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.paths import cheapest_path
 
 _ROUNDS = [Round(0.04, 3), Round(0.025, 3, 0.05)]
