@@ -75,7 +75,7 @@ def fit(observe):
 
 
 def test_the_joints_jacobians_equal_finite_differences(fit):
-    jacobians = fit.system(Round(0.02, 2))[2]
+    jacobians = fit.compare(Round(0.02, 2))[2]
     for node, step in enumerate(1e-6 * np.eye(POSE)):
         moved = (pose_body(fit.poses + step, fit.shape).joints - fit.body.joints) / 1e-6
         np.testing.assert_allclose(jacobians[..., node], moved, atol=1e-4)

@@ -18,6 +18,12 @@ def usual_interval(times: Floats) -> float:
     return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
 
 
+def thinned(times: Floats, rate: float) -> Ints:
+    """Evenly spaced frames, about `rate` a second or else all, with the first and the last among them."""
+    step = max(1, round(1 / (usual_interval(times) * rate)))
+    return np.unique(np.r_[0 : len(times) : step, len(times) - 1])
+
+
 def longest_filled_span(times: Floats) -> float:
     """The longest time between two known frames that counts as a short gap. Allows for rounded time stamps."""
     return LONGEST_FILLED_GAP + 1.1 * usual_interval(times)

@@ -19,7 +19,7 @@ from ambulo.body.skeleton import POSE_INDEX, SEGMENT_NODE, USUAL_POSE, side_colu
 from ambulo.cameras import lens
 from ambulo.core.arrays import Bytes, Floats, Ints
 from ambulo.core.kernels import inlined, kernel
-from ambulo.core.series import interpolated, smooth, usual_interval
+from ambulo.core.series import smooth, usual_interval
 from ambulo.tracking.contour.creases import CREASE_CONTRAST
 from ambulo.tracking.contour.fitting import Fit
 from ambulo.tracking.contour.matches import GAP, KIND, ON_OUTLINE, POINT
@@ -53,14 +53,10 @@ class _Table(NamedTuple):
 
 def with_arms_found(fit: Fit) -> Fit:
     """The fit with both arms on the best smooth way through each frame's candidates."""
-    coarse, poses = fit.at_rate(_RATE), fit.poses.copy()
-    angles = smooth(coarse.times, _best_angles(coarse), 0.05)[0]
-    poses[:, ARM_COLUMNS.ravel()] = interpolated(fit.times, coarse.times, angles)
-    return replace(fit, poses=poses)
+    return fit.changed_at(_RATE, _with_best_arms)
 
 
-def _best_angles(fit: Fit) -> Floats:
-    """(frames, 8) for `ARM_COLUMNS`."""
+def _with_best_arms(fit: Fit) -> Fit:
     table, stature, views = _table(), fit.expected.stature, fit.views
     shoulders = np.ascontiguousarray(fit.body.nodes[:, [SEGMENT_NODE[f"{side}_girdle"] for side in SIDES]])
     shoulders[..., :3] *= stature * np.array([[[1, 1, 1]], [[1, -1, 1]]])  # the table is of a left arm
@@ -76,9 +72,11 @@ def _best_angles(fit: Fit) -> Floats:
 
     rows, gains = map(np.concatenate, zip(*fit.work.map(candidates, fit.chunks), strict=True))
     places = np.c_[table.spots[table.along[:, 1]], table.spots[table.along[:, -2]], 0.04 * table.angles]
-    steps = places[rows] / (_SPEED * usual_interval(fit.times))
-    paths = [cheapest_path(-gains[:, side], steps[:, side]) for side in range(len(SIDES))]
-    return np.hstack([table.angles[rows[np.arange(len(path)), side, path]] for side, path in enumerate(paths)])
+    poses, step = fit.poses.copy(), _SPEED * usual_interval(fit.times)
+    for side, columns in enumerate(ARM_COLUMNS):
+        path = cheapest_path(-gains[:, side], places[rows[:, side]] / step)
+        poses[:, columns] = smooth(fit.times, table.angles[rows[np.arange(len(path)), side, path]], 0.05)[0]
+    return replace(fit, poses=poses)
 
 
 def usual_swing(poses: Floats) -> Floats:

@@ -12,7 +12,7 @@ from ambulo.core.arrays import Bools, Bytes, Floats, Ints
 from ambulo.core.kernels import kernel
 from ambulo.core.series import known_median, unit_vectors
 from ambulo.tracking.contour.equations import POSE
-from ambulo.tracking.contour.fitting import Fit, Look, Round
+from ambulo.tracking.contour.fitting import Comparison, Fit, Look
 from ambulo.tracking.contour.matches import CAMERA, DEPTH, GAP, KIND, LINK, ON_OUTLINE, POINT
 from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.contour.views import CREASES, OUTLINE, Views, mask_at
@@ -42,9 +42,9 @@ _HIPS = [JOINT_INDEX[f"{side}_hip"] for side in SIDES]
 _LEGS = [JOINT_INDEX[f"{side}_{part}"] for side in SIDES for part in _LIMBS[0]]
 
 
-def uncertainty(fit: Fit, last: Round) -> Floats:
+def uncertainty(fit: Fit, last: Comparison) -> Floats:
     """Each joint's root-mean-square error (frames, joints) in metres; NaN where the pictures do not support it."""
-    system, _, jacobians = fit.system(last._replace(with_shape=False))
+    system, _, jacobians = last
     upper = np.triu(system.frames[:, :, :POSE])
     flat = jacobians.reshape(len(upper), -1, POSE)
     variances = np.einsum("fjp,fpj->fj", flat, np.linalg.solve(upper + np.triu(upper, 1).mT, flat.mT))

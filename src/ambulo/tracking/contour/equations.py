@@ -104,7 +104,9 @@ def _assemble(
         _bead_jacobians(own_nodes, centres[frame], tree, movers, levers, ratios, jacobians)
         for link in range(len(links)):
             if counts[link]:
-                _add_link(slopes[link, : counts[link]], jacobians, links[link], columns[link], local, pose[frame], shape)
+                _add_link(
+                    slopes[link, : counts[link]], jacobians, links[link], columns[link], local, pose[frame], shape
+                )
         for joint in range(joint_jacobians.shape[1]):
             for k in range(3):
                 for node in range(POSE):

@@ -1,6 +1,6 @@
 """Robust Gauss-Newton over all frames at once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ambulo.body.anthropometry import Expectation
 from ambulo.body.limbs import LINKS, PosedBody, links_except, pose_body
 from ambulo.body.skeleton import SLIDES, TREE
 from ambulo.core.arrays import Bools, Floats, Ints
+from ambulo.core.series import sample, thinned
 from ambulo.core.work import Work
 from ambulo.tracking.contour import priors
 from ambulo.tracking.contour.aim import aimed
@@ -51,6 +52,12 @@ class Look(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
+class Comparison(NamedTuple):
+    system: System  # the normal equations, with their priors
+    look: Look  # the matches behind them
+    joint_jacobians: Floats  # (frames, joints, 3, POSE)
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """The poses and the shape of one walker over an unbroken stretch of frames."""
@@ -80,8 +87,16 @@ class Fit:
     def improved(self, rounds: Iterable[Round]) -> "Fit":
         fit = self
         for settings in rounds:
-            fit = fit._stepped(settings)
+            fit = fit.stepped(settings, fit.compare(settings))
         return fit
+
+    def changed_at(self, rate: float, change: Callable[["Fit"], "Fit"]) -> "Fit":
+        """Make a change on about `rate` frames a second, and interpolate it for the frames between."""
+        chosen = thinned(self.times, rate)
+        views = self.views._replace(lags=self.views.lags[chosen], spans=self.views.spans[chosen])
+        changed = change(replace(self, views=views, times=self.times[chosen], poses=self.poses[chosen]))
+        poses = self.poses + sample(changed.times, changed.poses - self.poses[chosen], self.times)
+        return replace(changed, views=self.views._replace(cameras=changed.views.cameras), times=self.times, poses=poses)
 
     def look(self, search: Search, links: Bools | None = None) -> Look:
         body, speeds = self._moving_body()
@@ -93,19 +108,18 @@ class Fit:
             )
         )
 
-    def system(self, settings: Round) -> tuple[System, Look, Floats]:
-        """The normal equations with their priors, the matches behind them, and the joints' Jacobians."""
+    def compare(self, settings: Round) -> Comparison:
         body, speeds = self._moving_body()
         with_shape, links = settings.with_shape and not self.shape_is_known, self.links
 
-        def compare(frames: slice) -> tuple[Look, Equations]:
+        def compare_chunk(frames: slice) -> tuple[Look, Equations]:
             matches, starts = match_frames(self.views, frames, body, speeds, links, settings.search, self.palette)
             robust = 1 / (1 + (matches[:, GAP] / settings.tolerance) ** 2)
             matches[:, WEIGHT] *= robust * min(_TELLING_VIEWS / len(self.views.cameras), 1) / _POINT_ERROR**2
             equations = normal_equations(matches, starts, body, frames, self.views.cameras, with_shape)
             return Look(matches, starts), equations
 
-        looks, equations = zip(*self.work.map(compare, self.chunks), strict=True)
+        looks, equations = zip(*self.work.map(compare_chunk, self.chunks), strict=True)
         poses, shapes, jacobians = zip(*equations, strict=True)
         frames, shape, own = np.concatenate(poses), np.sum(shapes, axis=0), np.arange(POSE)
         stiffness, pull = priors.pose_prior(self.poses)
@@ -116,14 +130,10 @@ class Fit:
         if with_shape:
             precision = self.expected.precision * len(self.times) / _FRAMES_PER_LOOK
             shape += np.c_[precision, precision @ (self.expected.shape - self.shape)]
-        return System(frames, shape, *bands), _joined(looks), np.concatenate(jacobians)
+        return Comparison(System(frames, shape, *bands), _joined(looks), np.concatenate(jacobians))
 
-    def _moving_body(self) -> tuple[PosedBody, Floats]:
-        body = self.body
-        return body, np.gradient(body.centres, self.times, axis=0) if self.views.lags.any() else 0 * body.centres
-
-    def _stepped(self, settings: Round) -> "Fit":
-        system, look, _ = self.system(settings)
+    def stepped(self, settings: Round, comparison: Comparison) -> "Fit":
+        system, look, _ = comparison
         pose_step, shape_step = solve(system)
         poses = self.poses + np.clip(pose_step, -_STEPS, _STEPS)
         fit = replace(self, poses=poses, shape=self.shape + shape_step if len(shape_step) else self.shape)
@@ -132,6 +142,10 @@ class Fit:
         if settings.with_shape:
             fit = replace(fit, palette=_palette(self.views, look))
         return fit
+
+    def _moving_body(self) -> tuple[PosedBody, Floats]:
+        body = self.body
+        return body, np.gradient(body.centres, self.times, axis=0) if self.views.lags.any() else 0 * body.centres
 
 
 def _joined(looks: Iterable[Look]) -> Look:

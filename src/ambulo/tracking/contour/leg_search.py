@@ -3,7 +3,9 @@
 The hull is a grid in the walker's own frame: x forward, y to the left, z up from the hips, in shares of stature.
 """
 
+import cmath
 import itertools
+import math
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from ambulo.body.anthropometry import usual_shape
 from ambulo.body.limbs import BEAD_INDEX, pose_body
 from ambulo.body.skeleton import POSE_INDEX, USUAL_POSE, side_columns
 from ambulo.core.arrays import Bools, Floats, Ints
+from ambulo.core.kernels import kernel
 from ambulo.core.series import usual_interval
 from ambulo.tracking.paths import cheapest_path
 
@@ -36,17 +39,24 @@ class _Table(NamedTuple):
     lifts: Floats  # (poses,) of the foot, over that of a leg that stands
 
 
+@kernel
 def leg_grid(hull: Floats, hips: Floats, heading: float) -> Bools:
     """The grid for voxel centres (n, 3). Each cell looks up the voxel that its centre falls in."""
-    reach = 2 * _BELOW
-    corner = np.floor(hips / CELL).astype(int) - reach
-    voxels = np.zeros((2 * reach,) * 3, np.bool_)
-    voxels[tuple((np.floor(hull / CELL).astype(int) - corner).T)] = True
-    x, y, z = hips / CELL - corner
-    turned = (np.arange(-_AHEAD, _AHEAD)[:, None] + 0.5 + 1j * (np.arange(-_ASIDE, _ASIDE) + 0.5)) * np.exp(
-        1j * heading
-    )
-    return voxels[(turned.real + x).astype(int), (turned.imag + y).astype(int), round(z) - _BELOW : round(z) + _ABOVE]
+    reach, bottom = _AHEAD + _ASIDE, round(hips[2] / CELL) - _BELOW
+    west, south = math.floor(hips[0] / CELL) - reach, math.floor(hips[1] / CELL) - reach
+    voxels = np.zeros((2 * reach, 2 * reach, _BELOW + _ABOVE), np.bool_)
+    for n in range(len(hull)):
+        i, j = math.floor(hull[n, 0] / CELL) - west, math.floor(hull[n, 1] / CELL) - south
+        k = math.floor(hull[n, 2] / CELL) - bottom
+        if 0 <= i < 2 * reach and 0 <= j < 2 * reach and 0 <= k < _BELOW + _ABOVE:
+            voxels[i, j, k] = True
+    grid, turn = np.empty((2 * _AHEAD, 2 * _ASIDE, _BELOW + _ABOVE), np.bool_), cmath.exp(1j * heading)
+    for x in range(2 * _AHEAD):
+        for y in range(2 * _ASIDE):
+            spot = complex(x + 0.5 - _AHEAD, y + 0.5 - _ASIDE) * turn + complex(hips[0], hips[1]) / CELL
+            for k in range(_BELOW + _ABOVE):
+                grid[x, y, k] = voxels[math.floor(spot.real) - west, math.floor(spot.imag) - south, k]
+    return grid
 
 
 def pose_legs(poses: Floats, grids: Bools, times: Floats, haunted: Bools) -> None:

@@ -26,7 +26,8 @@ def solve(system: System) -> tuple[Floats, Floats]:
     )
     if failed:
         raise np.linalg.LinAlgError("the normal equations are not positive definite")
-    border = lapack.dtbtrs(factor, system.frames[:, :, size:].reshape(count * size, -1), uplo="L")[0]
+    border = system.frames[:, :, size:].reshape(count * size, -1).copy()
+    _substitute(factor.T, border)
     reduced = system.shape - border[:, :-1].T @ border
     upper = np.triu(reduced[:, :-1])
     shape_step = np.linalg.solve(upper + np.triu(upper, 1).T, reduced[:, -1])
@@ -48,3 +49,24 @@ def _band(frames: Floats, with_next: Floats, with_second: Floats) -> Floats:
             if frame + 2 < count:
                 band[frame * size + i, 2 * size] = with_second[frame, i]
     return band
+
+
+@kernel
+def _substitute(factor: Floats, sides: Floats) -> None:
+    """Forward substitution, in place, on all right-hand sides (unknowns, n) at once. LAPACK takes them one by one."""
+    size = factor.shape[1] // 2
+    for first in range(0, len(sides), size):
+        own, start = sides[first : first + size], max(first - 2 * size, 0)
+        if first:
+            before = np.zeros((size, first - start))
+            for column in range(start, first):
+                for row in range(first, min(first + size, column + 2 * size + 1)):
+                    before[row - first, column - start] = factor[column, row - column]
+            own -= np.dot(before, sides[start:first])
+        for i in range(size):
+            done = own[i]
+            done /= factor[first + i, 0]
+            for j in range(i + 1, size):
+                share, later = factor[first + i, j - i], own[j]
+                for k in range(len(done)):
+                    later[k] -= share * done[k]

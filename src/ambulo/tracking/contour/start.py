@@ -3,12 +3,15 @@
 Lengths here are shares of the walker's stature.
 """
 
+import statistics
+
 import numpy as np
 
 from ambulo.body.skeleton import POSE_INDEX, USUAL_POSE
 from ambulo.cameras import Rig
 from ambulo.core.arrays import Bools, Floats, Ints
-from ambulo.core.series import usual_interval
+from ambulo.core.kernels import kernel
+from ambulo.core.series import sample, thinned, usual_interval
 from ambulo.core.work import Work
 from ambulo.footage import Footage
 from ambulo.hull import Carver
@@ -17,11 +20,11 @@ from ambulo.hull.walker import Walker
 from ambulo.tracking.contour.leg_search import CELL, leg_grid, pose_legs
 from ambulo.tracking.paths import cheapest_path
 
-_RATE = 25.0  # Hz; faster footage is started from every second or third frame
+SEARCH_RATE = 25.0  # Hz; in faster footage, the limbs are found in every second or third frame
 _REACH = 0.5  # from the trunk, within which the body is carved
 _HIP_HEIGHT = 0.525
 _BAG_DEPTH = 0.14  # behind the spine; a back, even with the ghosts of a few cameras, reaches about 0.1
-_LEG_BANDS = ((0, 0.05), (0.08, 0.15), (0.25, 0.33))  # the heights of feet, ankles and knees
+_LEG_BANDS = ((0.0, 0.05), (0.08, 0.15), (0.25, 0.33))  # the heights of feet, ankles and knees
 _HEADINGS = np.radians(np.arange(0, 360, 3))
 # Facing sideways costs the same at this speed, with the toes and knees this far ahead, and as this rate of turning.
 _SLOW_WALK, _TOES_AHEAD, _TURN_RATE = 0.15, 0.05, 3.5  # statures/s, statures, rad/s
@@ -30,21 +33,20 @@ _SLOW_WALK, _TOES_AHEAD, _TURN_RATE = 0.15, 0.05, 3.5  # statures/s, statures, r
 def first_poses(footage: Footage, walker: Walker, frames: Ints, work: Work) -> tuple[Floats, bool]:
     """The poses (frames, nodes) for an unbroken stretch of frames, and whether the walker carries a bag."""
     all_times, stature = footage.times[frames], walker.stature
-    step = max(1, round(1 / (usual_interval(all_times) * _RATE)))
-    chosen = np.unique(np.r_[frames[::step], frames[-1]])
+    chosen = frames[thinned(all_times, SEARCH_RATE)]
     times, carver = footage.times[chosen], Carver(footage, CELL * stature)
 
     def hull(frame: int) -> Floats:
         box = np.c_[walker.path[frame] + np.outer((-1, 1), (_REACH, _REACH)) * stature, (0, 1.1 * stature)]
         return voxel_centres(carver.runs(frame, box, min_seen=2), CELL)
 
-    hulls = work.map(hull, chosen.tolist(), "Finding the limbs")
-    path = walker.path[chosen] / stature
+    hulls = work.map(hull, chosen.tolist())
+    path = np.ascontiguousarray(walker.path[chosen] / stature)
     pelvis = _smooth(np.array(list(map(_pelvis, hulls, path))), times, 0.06)
     shoulders = _smooth(
         np.array([_middle(*pair, 0.84, 0.9, 0.14) for pair in zip(hulls, path, strict=True)]), times, 0.06
     )
-    heading = _heading(hulls, pelvis[:, :2], times, len(footage.rig))
+    heading = _heading(hulls, pelvis[:, :2].copy(), times, len(footage.rig))
     poses = np.tile(USUAL_POSE, (len(times), 1))
     poses[:, :3], poses[:, POSE_INDEX["pelvis_heading"]] = pelvis * stature, heading
     lean = (shoulders - pelvis[:, :2]) @ (1, 1j) * np.exp(-1j * heading)  # forward, and to the left
@@ -52,8 +54,7 @@ def first_poses(footage: Footage, walker: Walker, frames: Ints, work: Work) -> t
     haunted = _is_haunted(footage.rig, pelvis, heading, stature)
     pose_legs(poses, np.array(list(map(leg_grid, hulls, pelvis, heading))), times, haunted)
     backs = np.median(list(map(_back, hulls, pelvis, shoulders, heading)))
-    poses = np.stack([np.interp(all_times, times, column) for column in _smooth(poses, times, 0.025).T], axis=1)
-    return poses, bool(backs > _BAG_DEPTH)
+    return sample(times, _smooth(poses, times, 0.025), all_times), bool(backs > _BAG_DEPTH)
 
 
 def _is_haunted(rig: Rig, pelvis: Floats, heading: Floats, stature: float) -> Bools:
@@ -63,28 +64,34 @@ def _is_haunted(rig: Rig, pelvis: Floats, heading: Floats, stature: float) -> Bo
     return np.asarray(np.sum([camera.sees(knees) for camera in rig], axis=0).min(axis=0) < 3)
 
 
+@kernel
 def _middle(hull: Floats, near: Floats, low: float, high: float, reach: float) -> Floats:
     """The centre (2,) of the hull between two heights, within `reach` of `near`; `near` if there is nothing."""
-    band = hull[(hull[:, 2] > low) & (hull[:, 2] < high), :2]
-    band = band[np.hypot(*(band - near).T) < reach]
-    return np.asarray(band.mean(axis=0)) if len(band) else near
+    east = north = count = 0.0
+    for n in range(len(hull)):
+        x, y = hull[n, 0] - near[0], hull[n, 1] - near[1]
+        if low < hull[n, 2] < high and x * x + y * y < reach * reach:
+            east, north, count = east + x, north + y, count + 1
+    return np.array([near[0] + east / max(count, 1), near[1] + north / max(count, 1)])
 
 
 def _pelvis(hull: Floats, near: Floats) -> Floats:
     """The middle of the hips (3,), which rise and fall with the head."""
-    top = hull[np.hypot(*(hull[:, :2] - near).T) < 0.15, 2].max(initial=0) + CELL / 2
-    return np.append(_middle(hull, near, 0.46, 0.53, 0.16), _HIP_HEIGHT + np.clip(top - 1, -0.04, 0.02))
+    head = hull[hull[:, 2] > 0.9]
+    top = head[np.hypot(*(head[:, :2] - near).T) < 0.15, 2].max(initial=0) + CELL / 2
+    return np.array([*_middle(hull, near, 0.46, 0.53, 0.16), _HIP_HEIGHT + min(max(top - 1, -0.04), 0.02)])
 
 
 def _back(hull: Floats, pelvis: Floats, neck: Floats, heading: float) -> float:
     """How far the hull reaches behind the spine on both sides of it, at most of the heights of the back."""
-    rise = (hull[:, 2] - 0.5) / 0.37
-    spots = (hull[:, :2] - pelvis[:2] - np.outer(rise, neck - pelvis[:2])) @ (1, 1j) * np.exp(-1j * heading)
-    level = np.floor((hull[:, 2] - 0.6) / 0.04).astype(int)
-    own = (level >= 0) & (level < 4) & (np.abs(np.abs(spots.imag) - 0.055) < 0.7 * CELL)
+    back = hull[(hull[:, 2] >= 0.6) & (hull[:, 2] < 0.76)]
+    rise = (back[:, 2] - 0.5) / 0.37
+    spots = (back[:, :2] - pelvis[:2] - np.outer(rise, neck - pelvis[:2])) @ (1, 1j) * np.exp(-1j * heading)
+    level = np.minimum((back[:, 2] - 0.6) / 0.04, 3).astype(int)
+    own = np.abs(np.abs(spots.imag) - 0.055) < 0.7 * CELL
     reach = np.zeros((2, 4))
     np.maximum.at(reach, ((spots.imag[own] > 0).astype(int), level[own]), -spots.real[own])
-    return float(np.median(reach.min(axis=0)))
+    return float(statistics.median(reach.min(axis=0)))
 
 
 def _heading(hulls: list[Floats], path: Floats, times: Floats, cameras: int) -> Floats:

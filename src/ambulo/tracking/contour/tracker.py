@@ -22,12 +22,13 @@ from ambulo.tracking.contour.confidence import uncertainty
 from ambulo.tracking.contour.fitting import Fit, Round
 from ambulo.tracking.contour.repair import with_legs_repaired
 from ambulo.tracking.contour.rival import with_best_reading
-from ambulo.tracking.contour.start import first_poses
+from ambulo.tracking.contour.start import SEARCH_RATE, first_poses
 from ambulo.tracking.contour.views import pack_views
 from ambulo.tracking.protocol import Observations
 
-_LAST_ROUND = Round(0.010, 2, 0.025)
-_SCHEDULE: Sequence[Round | Callable[[Fit], Fit]] = (
+_Stage = Round | Callable[[Fit], Fit]
+# These find the limbs, for which fast footage need not be seen whole...
+_SEARCH: Sequence[_Stage] = (
     with_arms_found,
     Round(0.06, 4),
     Round(0.06, 4),
@@ -39,18 +40,26 @@ _SCHEDULE: Sequence[Round | Callable[[Fit], Fit]] = (
     with_legs_repaired,
     Round(0.015, 2, 0.035, with_shape=True),
     Round(0.015, 2, 0.035, with_shape=True),
-    Round(0.010, 2, 0.025, with_shape=True),
-    _LAST_ROUND,
 )
+# ...and these place them in every frame.
+_POLISH = (Round(0.010, 2, 0.025, with_shape=True),)
+_LAST_ROUND = Round(0.010, 2, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
 _OVERLAP = 0.4  # seconds that are fitted beyond each end of a window, and dropped
 _BRIDGED = 0.3  # seconds without a sighting that do not end a stretch
 _LEAST_FRAMES = 4
+_STAGE = "Fitting the body"
+_NOBODY = "nobody walks: what the cameras see does not have the shape of a person on foot"
 
 
 class _Window(NamedTuple):
     frames: Ints
     kept: slice  # of `frames`
+
+
+class _Found(NamedTuple):
+    poses: Floats  # (frames, nodes)
+    errors: Floats  # (frames, joints) metres; NaN where the pictures do not support a joint
 
 
 class ContourTracker:
@@ -63,19 +72,18 @@ class ContourTracker:
         windows = sorted(
             _windows(walker, footage.times), key=lambda own: -np.hypot(*np.ptp(walker.path[own.frames], 0))
         )
+        if not windows:
+            raise UnusableWalkError(_NOBODY)
+        work.progress(_STAGE, 0, len(windows))
+        measured, first = _fitted(footage, walker, windows[0], None, work)
+        others = work.map(lambda own: _fitted(footage, walker, own, measured, work)[1], windows[1:], _STAGE)
+        work.progress(_STAGE, len(windows), len(windows))
         poses = np.full((len(footage.times), len(USUAL_POSE)), np.nan)
-        errors, measured = np.full((len(footage.times), len(JOINTS)), np.nan), None
-        total = len(windows) * len(_SCHEDULE)
-        for number, (frames, kept) in enumerate(windows):
-            fit = _started(footage, walker, frames, measured, work)
-            for done, stage in enumerate(_SCHEDULE, number * len(_SCHEDULE)):
-                work.progress("Fitting the body", done, total)
-                fit = fit.improved([stage]) if isinstance(stage, Round) else stage(fit)
-            poses[frames[kept]], errors[frames[kept]] = fit.poses[kept], uncertainty(fit, _LAST_ROUND)[kept]
-            measured = measured or fit
-        work.progress("Fitting the body", total, total)
-        if measured is None or np.isnan(errors).all():
-            raise UnusableWalkError("nobody walks: what the cameras see does not have the shape of a person on foot")
+        errors = np.full((len(footage.times), len(JOINTS)), np.nan)
+        for (frames, kept), found in zip(windows, [first, *others], strict=True):
+            poses[frames[kept]], errors[frames[kept]] = found.poses[kept], found.errors[kept]
+        if np.isnan(errors).all():
+            raise UnusableWalkError(_NOBODY)
         return _motion(footage.times, poses, errors, measured, (*footage.notes, *walker.notes))
 
 
@@ -97,6 +105,19 @@ def _windows(walker: Walker, times: Floats) -> Iterator[_Window]:
         for start, stop in pairwise(cuts if length >= _LEAST_FRAMES else ()):
             first = max(start - overlap, stretch.start)
             yield _Window(np.arange(first, min(stop + overlap, stretch.stop)), slice(start - first, stop - first))
+
+
+def _fitted(footage: Footage, walker: Walker, window: _Window, measured: Fit | None, work: Work) -> tuple[Fit, _Found]:
+    fit = _started(footage, walker, window.frames, measured, work).changed_at(SEARCH_RATE, _searched).improved(_POLISH)
+    last = fit.compare(_LAST_ROUND)
+    fit = fit.stepped(_LAST_ROUND, last)
+    return fit, _Found(fit.poses, uncertainty(fit, last))
+
+
+def _searched(fit: Fit) -> Fit:
+    for stage in _SEARCH:
+        fit = fit.improved([stage]) if isinstance(stage, Round) else stage(fit)
+    return fit
 
 
 def _started(footage: Footage, walker: Walker, frames: Ints, measured: Fit | None, work: Work) -> Fit:
