@@ -12,6 +12,7 @@ from ambulo.views.page import render_page
 from ambulo.views.svg import path_data
 
 _WIDTH, _MARGIN = 2400, 260  # of a drawing, in its own units
+_LETTER = (36, 64)  # its width and height, in the same units
 _CONE = 0.14  # of the rig's extent
 
 
@@ -21,7 +22,7 @@ class _Drawing(NamedTuple):
     grid: str
     axes: str
     boards: list[str]
-    cameras: list[tuple[str, str, Floats]]  # name, path and place
+    cameras: list[tuple[str, str, Floats, Floats]]  # name, path, place, and the place of its label
 
 
 def render_rig(title: str, rig: Rig, notes: tuple[str, ...], survey: Survey | None, *, in_metres: bool) -> str:
@@ -48,6 +49,16 @@ def _cone(camera: Camera, length: float) -> Floats:
     return np.asarray(points[[0, 1, 2, 0, 3, 4, 0, 2, 3, 4, 1]])
 
 
+def _label_places(names: list[str], places: Floats) -> list[Floats]:
+    """Above each camera, or below it where cameras in one line of sight would hide each other's names."""
+    room, taken = np.array([_LETTER[0] * max(map(len, names)), _LETTER[1]]), list[Floats]()
+    for place in places:
+        options = [place + np.array([0, lines * _LETTER[1]]) for lines in (-0.7, 1.4, -1.8, 2.5)]
+        free = (each for each in options if all(np.any(np.abs(each - other) >= room) for other in taken))
+        taken.append(next(free, options[0]))
+    return taken
+
+
 def _drawing(caption: str, rig: Rig, cones: Floats, boards: Floats, step: float) -> _Drawing:
     points = np.concatenate([cones.reshape(-1, 2), boards.reshape(-1, 2), [(0, 0)]])
     low, high = points.min(axis=0), points.max(axis=0)
@@ -61,6 +72,8 @@ def _drawing(caption: str, rig: Rig, cones: Floats, boards: Floats, step: float)
         places = placed(np.c_[offsets, offsets])
         return "".join(f"M{x:.0f} 0V{size[1]:.0f}M0 {y:.0f}H{_WIDTH}" for x, y in places)
 
-    cameras = [(own.name, path_data(placed(cone)), placed(cone[0])) for own, cone in zip(rig, cones, strict=True)]
+    names, places = [camera.name for camera in rig], placed(cones[:, 0])
+    strokes = [path_data(placed(cone)) for cone in cones]
+    cameras = list(zip(names, strokes, places, _label_places(names, places), strict=True))
     outlines = [path_data(placed(board), closed=True) for board in boards]
     return _Drawing(caption, round(size[1]), lines(step * np.arange(-40.0, 41)), lines(np.zeros(1)), outlines, cameras)
