@@ -90,6 +90,7 @@ def tsai(camera):
 WRITERS = {  # each with the distortion that it can hold
     "a.xml": (lambda camera: opencv(camera, ".xml"), -0.12),
     "a.yml": (lambda camera: opencv(camera, ".yml"), -0.12),
+    "a.yaml": (lambda camera: "# Labor Süd\n" + opencv(camera, ".yml"), -0.12),
     "a.cal": (humaneva, -0.12),
     "a.toml": (caliscope, -0.12),
     "a.qca.txt": (qualisys, -0.12),

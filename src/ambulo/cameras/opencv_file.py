@@ -32,12 +32,13 @@ def xml_entries(root: Element, name: str) -> Entries:
 
 
 def yaml_entries(text: str, name: str) -> Entries:
-    text = re.sub(r"\A\s*%YAML.*", "", text)  # OpenCV's `%YAML:1.0` is not YAML
+    text = re.sub(r"(?m)^[ \t]*%YAML.*", "", text)  # OpenCV's `%YAML:1.0` is not YAML
     try:
         _check_yaml(text)
         return _entries(yaml.load(text, yaml.BaseLoader), name)  # it builds only strings, lists and dictionaries
     except yaml.YAMLError as error:
-        raise ValueError(f"is not valid YAML: {' '.join(str(error).split())[:200]}") from error
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise ValueError(f"is not valid YAML: {cause[:200]}") from error
 
 
 def _check_yaml(text: str) -> None:

@@ -7,13 +7,13 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from ambulo.body.motion import JOINT_INDEX, SIDES, Motion
+from ambulo.body.motion import JOINT_INDEX, LEG_JOINTS, SIDES, Motion
 from ambulo.core.arrays import Bools, Floats
 from ambulo.gait import Stride
 
 _PHASES = 32
 _ODD_CYCLE = 2.0  # times the median distance from the median cycle
-_LEG_JOINTS = [JOINT_INDEX[f"{side}_{part}"] for side in SIDES for part in ("hip", "knee", "ankle")]
+_LEGS = [JOINT_INDEX[name] for name in LEG_JOINTS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Cycles:
         frames = np.interp(times, motion.times, np.arange(len(motion.times)))
         before, share = np.floor(frames).astype(int), (frames % 1)[..., None, None]
         positions = (1 - share) * motion.positions[before] + share * motion.positions[np.ceil(frames).astype(int)]
-        whole = np.isfinite(positions[:, :, _LEG_JOINTS]).all(axis=(1, 2, 3))
+        whole = np.isfinite(positions[:, :, _LEGS]).all(axis=(1, 2, 3))
         in_world = cls(tuple(strides), positions)._only(whole)
         return cls(in_world.strides, np.einsum("cab,cpjb->cpja", in_world._walker_from_world(), in_world.positions))
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ambulo.body import JOINT_INDEX, JOINTS, SIDES, Motion
+from ambulo.body import JOINT_INDEX, JOINTS, Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.series import fill_short_gaps
 from ambulo.core.work import Work
 from ambulo.hull.walker_hull import HIP_HEIGHT, WalkerHull
 from ambulo.tracking.protocol import Observations
-
-LEG_JOINTS = tuple(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle"))
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ambulo.body import Motion
+from ambulo.body import LEG_JOINTS, Motion
 from ambulo.core.arrays import Floats, Ints
 from ambulo.core.kernels import inlined, kernel
 from ambulo.hull.distances import DistanceField, distance_field
 from ambulo.hull.period import taps, windowed
 from ambulo.hull.walker_hull import WalkerHull
-from ambulo.tracking.hull_tracker import LEG_JOINTS, Proportions, motion_of
+from ambulo.tracking.hull_tracker import Proportions, motion_of
 
 THIGH, SHIN = range(2)
 CENTRE, TURN, ANGLES, POSE_LENGTH = 0, 3, 4, 12  # where each part of a pose starts in one of `Poses.rows`

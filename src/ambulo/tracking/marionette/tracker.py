@@ -5,14 +5,14 @@ from itertools import count
 
 import numpy as np
 
-from ambulo.body import SIDES, Motion
+from ambulo.body import LEG_JOINTS, SIDES, Motion
 from ambulo.core.arrays import Floats, runs
 from ambulo.core.series import unit_vectors
 from ambulo.core.work import Work
 from ambulo.hull.footprints import find_footprints
 from ambulo.hull.period import box_sides
 from ambulo.hull.walker_hull import WalkerHull
-from ambulo.tracking.hull_tracker import LEG_JOINTS, HullTracker, Proportions, motion_of, require
+from ambulo.tracking.hull_tracker import HullTracker, Proportions, motion_of, require
 from ambulo.tracking.marionette import physics
 from ambulo.tracking.marionette.physics import ANKLES, HIP_CENTRE, HIPS, KNEES, NODES, SPRINGS
 
@@ -75,7 +75,7 @@ class MarionetteTracker(HullTracker):
     def _warped(
         self, hull: WalkerHull, frame: int, start: Floats, standing: Floats, planted: Floats, rest: Floats
     ) -> Floats:
-        """The nodes at rest in a frame's voxels."""
+        """The nodes (nodes, 3) at rest in a frame's voxels. `rest` (springs,) are the springs' rest lengths."""
         nodes, free = start.copy(), np.ones(len(NODES), bool)
         nodes[HIPS], free[[*HIPS, HIP_CENTRE]] = standing[HIPS], False
         nodes[ANKLES], free[ANKLES] = np.where(np.isnan(planted), nodes[ANKLES], planted), np.isnan(planted[:, 0])
