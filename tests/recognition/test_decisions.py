@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from ambulo.body import Motion
-from ambulo.recognition import PldaMatcher, Recognizer, Signature
+from ambulo.recognition import Entry, PldaMatcher, Recognizer, Signature, evaluate_signatures
 
 CROWD = 40
 
@@ -76,3 +77,19 @@ def test_a_stricter_rate_or_a_wider_search_needs_a_higher_score(signature):
     assert [each.score for each in search.candidates] == sorted(
         (each.score for each in search.candidates), reverse=True
     )
+
+
+def test_matchers_run_with_one_blas_thread_and_the_callers_setting_comes_back(nearest, sample, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    signatures, seen = [nearest.describe(sample(person, take)) for person in range(2) for take in range(2)], set()
+    model = type(nearest.fit(signatures, list("aabb")))
+    score = model.score
+    monkeypatch.setattr(model, "score", lambda *given: seen.update(threads()) or score(*given))
+    with threadpool_limits(2):
+        recognizer = Recognizer(nearest, signatures, list("aabb"))
+        recognizer.identify(signatures[0])
+        recognizer.verify(signatures[0], "a")
+        evaluate_signatures([Entry("", *each) for each in zip("aabb", signatures, strict=True)], nearest)
+        assert (seen, threads()) == ({1}, {2})

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ambulo.core.errors import AmbuloError, InputError
-from ambulo.recognition import Gallery, PldaMatcher
+from ambulo.core.errors import AmbuloError, InputError, UnusableWalkError
+from ambulo.gait import analyze_gait
+from ambulo.recognition import Gallery, PldaMatcher, Sample
 
 PLDA = PldaMatcher()
 SCRIPT = """
@@ -181,6 +182,26 @@ def test_old_or_spoilt_signatures_are_made_again_from_the_walks(path, add, signa
     sql(path, "UPDATE samples SET archive = zeroblob(100)")
     with pytest.raises(InputError, match="damaged"):
         contents(path)
+
+
+def test_a_renewed_signature_keeps_the_corrections_made_by_hand(path, sample, signature):
+    motion, gait = sample(0).motion, sample(0).gait
+    events = [event._replace(time=event.time - 0.04 * (event.kind == "foot_off")) for event in gait.events]
+    excluded = [(stride.side, stride.start + 0.1) for stride in gait.strides[1:]]
+    corrected = Sample(motion, analyze_gait(motion, events=events, excluded=excluded))
+    with Gallery(path, create=True) as gallery:
+        gallery.add("ann", "yes", corrected, PLDA, source=Path("walk"), fingerprint="digest")
+    (enrolled,) = contents(path)[1]
+    assert len(enrolled) == 1 < len(signature(0).rows)
+    sql(path, "UPDATE signatures SET version = 0")
+    np.testing.assert_allclose(contents(path)[1][0], enrolled, atol=1e-4)
+
+
+def test_a_walk_with_every_stride_excluded_is_unusable(sample):
+    motion, strides = sample(0).motion, sample(0).gait.strides
+    gait = analyze_gait(motion, excluded=[(stride.side, stride.start) for stride in strides])
+    with pytest.raises(UnusableWalkError, match="every stride excluded"):
+        PLDA.describe(Sample(motion, gait))
 
 
 def test_another_method_works_on_walks_that_are_enrolled_already(path, add, nearest, sample):

@@ -172,6 +172,16 @@ def test_evaluate_refuses_a_recording_on_both_sides(protocol):
     assert not Path("out/evaluation.json").exists()
 
 
+def test_a_trimmed_copy_is_neither_enrolled_nor_tested_against_its_original():
+    header, *rows = Path("00.csv").read_text().splitlines()
+    Path("cut.csv").write_text("\n".join([header, *rows[17:-23]]))
+    for gallery, order in (("g", ("00.csv", "cut.csv")), ("h", ("cut.csv", "00.csv"))):
+        result = run("enroll", gallery, "01.csv", *order, "--person", "ann", "--consent", "yes", status=1)
+        assert f"{order[1]}: is already in {gallery}, enrolled for ann from {Path(order[0]).resolve()}" in result.stderr
+    write_manifest(("cut.csv", NAMES[0], "probe"))
+    assert "00.csv and cut.csv are the same recording" in run("evaluate", "manifest.csv", "--out", "o", status=1).stderr
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,6 +1,8 @@
 """`ambulo study paper`, on simulated joints and on one filmed walk."""
 
+import copy
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -11,8 +13,8 @@ from ambulo.cli.app import app
 from ambulo.pipeline.manifest import read_manifest
 from ambulo.recognition import Signature, protocols
 from ambulo.simulation import FilmOptions, Walk, WalkOptions, film, make_person, make_rig
-from ambulo.studies.paper import identification, published, tracking, trials
-from ambulo.studies.paper.trials import Search
+from ambulo.studies.paper import identification, published, repeats, tracking, trials
+from ambulo.studies.paper.repeats import Search
 
 
 def write_manifest(folder, rows, header="trial,person"):
@@ -42,7 +44,8 @@ def few_shares(monkeypatch):
 
 @pytest.mark.usefixtures("few_shares")
 def test_identification_is_tabled_and_a_walk_without_a_cycle_is_listed(tables, tmp_path):
-    (tmp_path / "short.csv").write_text("".join(tables[0][0].read_text().splitlines(keepends=True)[:22]))
+    motion = Walk(make_person(0), WalkOptions(duration=4.0), seed=2).motion
+    ambulo.export(ambulo.Motion(motion.times[:56:4], motion.positions[:56:4]), tmp_path / "short.csv")
     manifest, out = write_manifest(tmp_path, [*tables, ("short.csv", "p0"), ("absent.csv", "p1")]), tmp_path / "out"
     run = CliRunner().invoke(app, ["study", "paper", str(manifest), "--out", str(out), "--jobs", "1"])
     assert (run.exit_code, run.stdout.strip()) == (1, str(out / "study.html"))
@@ -80,22 +83,57 @@ def test_a_recording_that_is_listed_twice_is_refused(tables, tmp_path):
         ambulo.study_paper(write_manifest(tmp_path, [*tables, ("copy.csv", "p0")]), tmp_path / "out")
 
 
-def test_errors_are_tabled_and_an_interrupted_study_resumes(tmp_path, monkeypatch):
+def filmed_manifest(folder):
     walk = Walk(make_person(1), WalkOptions(duration=1.6), seed=1)
-    film(walk, tmp_path / "walk", make_rig(4, seed=1), FilmOptions(output="masks"), work=ambulo.Work(1))
-    ambulo.export(walk.motion, tmp_path / "truth.csv")
-    manifest = write_manifest(tmp_path, [("walk", "anna", "truth.csv")], "trial,person,reference")
-    monkeypatch.setattr(trials, "SWARMS", (Search("pso", 8, 2), Search("apso", 60, 10)))
-    seeds, track = [], trials._track
+    film(walk, folder / "walk", make_rig(4, seed=1), FilmOptions(output="masks"), work=ambulo.Work(1))
+    ambulo.export(walk.motion, folder / "truth.csv")
+    return write_manifest(folder, [("walk", "anna", "truth.csv")], "trial,person,reference")
 
-    def interrupted_once(settings, *rest):
+
+class Elsewhere:
+    """A cluster of one, which gets copies of what is sent to it."""
+
+    slots = 1
+
+    def __init__(self):
+        self.tasks = []
+
+    def call(self, *job):
+        task, *arguments = copy.deepcopy(job)
+        self.tasks.append(task.__name__)
+        return task(*arguments, ambulo.Work(1))
+
+
+def test_swarms_run_on_the_cluster_and_again_once_the_calibration_is_mended(tmp_path, monkeypatch):
+    monkeypatch.setattr(repeats, "SWARMS", (Search("pso", 8, 2), Search("apso", 8, 2)))
+    monkeypatch.setattr(trials, "TRACKED_WITH", ("contour",))
+    manifest, calibration = filmed_manifest(tmp_path), tmp_path / "walk" / "calibration.toml"
+
+    def sent():
+        remote = Elsewhere()
+        ambulo.study_paper(manifest, tmp_path / "out", runs=1, work=ambulo.Work(1, remote=remote))
+        return remote.tasks
+
+    assert sent() == ["load_walk", "_track", "_track"]
+    assert sent() == []
+    mended = re.sub(r"(translation = \[\s*)([^,]+)", lambda x: f"{x[1]}{float(x[2]) + 0.001}", calibration.read_text())
+    calibration.write_text(mended)
+    assert sent() == ["load_walk", "_track", "_track"]
+
+
+def test_errors_are_tabled_and_an_interrupted_study_resumes(tmp_path, monkeypatch):
+    manifest = filmed_manifest(tmp_path)
+    monkeypatch.setattr(repeats, "SWARMS", (Search("pso", 8, 2), Search("apso", 60, 10)))
+    seeds, track = [], repeats._track
+
+    def interrupted_once(source, settings, *rest):
         seeds.append((settings.tracker, settings.seed))
         if len(seeds) == 3:
             raise KeyboardInterrupt
-        return track(settings, *rest)
+        return track(source, settings, *rest)
 
-    monkeypatch.setattr(trials, "_track", interrupted_once)
-    monkeypatch.setattr(tracking, "_SEARCHES", (*trials.SWARMS, Search("contour")))
+    monkeypatch.setattr(repeats, "_track", interrupted_once)
+    monkeypatch.setattr(tracking, "_SEARCHES", (*repeats.SWARMS, Search("contour")))
     with pytest.raises(KeyboardInterrupt):
         ambulo.study_paper(manifest, tmp_path / "out", runs=2, work=ambulo.Work(1))
     written = (result := tmp_path / "out/results/apso/walk/joints.csv").stat().st_mtime_ns

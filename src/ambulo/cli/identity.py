@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ambulo.cli.options import Cluster, GetSettings, Inputs, Jobs, with_settings, without_listings
+from ambulo.cli.options import Cluster, GetSettings, Inputs, Jobs, Manifest, with_settings, without_listings
 from ambulo.cli.session import Session, session
+from ambulo.core.wording import counted
 
 if TYPE_CHECKING:
     from ambulo.pipeline.identity import Answer
@@ -137,7 +138,7 @@ def people(gallery: GalleryFile, as_json: AsJson = False) -> None:
                 run.emit(json.dumps({"person": each.person, "walks": [walk._asdict() for walk in each.walks]}))
             else:
                 consents = dict.fromkeys(f"{walk.consent} (enrolled {walk.enrolled[:10]})" for walk in each.walks)
-                run.emit(f"{each.person}: {_count(len(each.walks), 'walk')}; consent: {'; '.join(consents)}")
+                run.emit(f"{each.person}: {counted(len(each.walks), 'walk')}; consent: {'; '.join(consents)}")
         if not everybody:
             run.say("Nobody is enrolled.")
 
@@ -148,7 +149,7 @@ def forget(gallery: GalleryFile, person: PersonId) -> None:
         from ambulo.pipeline import identity
 
         erased = identity.forget(gallery, person=person)
-        run.emit(f"Erased {erased.person} and {_count(len(erased.walks), 'walk')} from {gallery}.")
+        run.emit(f"Erased {erased.person} and {counted(len(erased.walks), 'walk')} from {gallery}.")
         run.emit("These were not touched. They, and any result folder made from them, can identify the person too:")
         for source in identity.sources_of(erased):
             run.emit(f"  {source}")
@@ -156,9 +157,7 @@ def forget(gallery: GalleryFile, person: PersonId) -> None:
 
 @with_settings
 def evaluate(
-    manifest: Annotated[
-        Path, typer.Argument(metavar="MANIFEST", help="A CSV file with the columns trial and person.", readable=False)
-    ],
+    manifest: Manifest,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the figures, scores and report go.")],
     method: Method = None,
     protocol: Annotated[
@@ -197,7 +196,7 @@ def evaluate(
             rates = f"rank 1 {percent(figures['rank1'])}, equal error rate {percent(figures['eer'])}"
             strangers = figures["stranger_probes"]
             unranked = f" ({strangers} of people with no walk in the gallery, and so with no rank)" * (strangers > 0)
-            run.emit(f"{condition}: {_count(figures['probes'], 'probe')}{unranked}, {rates}")
+            run.emit(f"{condition}: {counted(figures['probes'], 'probe')}{unranked}, {rates}")
         run.emit(str(result.report))
 
 
@@ -224,7 +223,3 @@ def _sentences(answer: "Answer") -> Iterator[str]:
         if clear:
             listed = ", ".join(f"{family} {value:+.1f}" for family, value in clear.items())
             yield f"  traits that {label} with {answer.candidates[0].person}: {listed}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -30,6 +30,9 @@ Inputs = Annotated[
         callback=without_listings,
     ),
 ]
+Manifest = Annotated[
+    Path, typer.Argument(metavar="MANIFEST", help="A CSV file with the columns trial and person.", readable=False)
+]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="The most cores to use; by default, all.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to track the trials on.")]
 Tracker = Annotated[str | None, typer.Option(metavar="NAME", help="How footage is tracked; by default, contour.")]

@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ambulo.cli.options import Cluster, GetSettings, Jobs, with_settings_of
+from ambulo.cli.options import Cluster, GetSettings, Jobs, Manifest, with_settings_of
 from ambulo.cli.session import Session, session
 
 if TYPE_CHECKING:
     from ambulo.studies.output import StudyResult
 
-Manifest = Annotated[
-    Path, typer.Argument(metavar="MANIFEST", help="A CSV file with the columns trial and person.", readable=False)
-]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the study goes. An interrupted one resumes from there.")]
 
 app = typer.Typer(no_args_is_help=True, help="Make a publication's tables and figures on your own walks.")

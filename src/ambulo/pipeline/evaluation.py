@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from ambulo.core.files import OWNER_ONLY, atomic_path
 from ambulo.core.tables import table_text
 from ambulo.core.work import Work
 from ambulo.pipeline.analysis import load_or_analyze
-from ambulo.pipeline.batch import AnyPath, Outcome, blaming, run_batch
+from ambulo.pipeline.batch import AnyPath, Outcome, blaming
 from ambulo.pipeline.identity import Method, check_rate, find_matcher, sample_of
 from ambulo.pipeline.inputs import is_footage, load_walk
-from ambulo.pipeline.manifest import read_manifest
+from ambulo.pipeline.manifest import ManifestRow, nothing_usable, read_manifest, run_rows
 from ambulo.pipeline.settings import SettingError, Settings
 from ambulo.pipeline.store import ResultStore
 from ambulo.recognition import (
@@ -30,9 +30,9 @@ from ambulo.recognition import (
     evaluate_signatures,
     protocols,
 )
+from ambulo.recognition.copies import Recording, ankle_gaps, find_copies
 from ambulo.recognition.evaluation import ALL
 from ambulo.recognition.matcher import trait_table
-from ambulo.recognition.sample import find_copies
 from ambulo.views.evaluation import render_evaluation
 
 FORMAT_VERSION = 1
@@ -52,7 +52,7 @@ class EvaluationResult:
 class _Described(NamedTuple):
     signature: Signature
     fingerprint: str
-    trace: Floats
+    ankle_gaps: Floats
 
 
 def evaluate(
@@ -78,12 +78,14 @@ def evaluate(
     protocol = protocol or protocols.default_protocol(entries)
     try:
         splits = protocols.make_splits(entries, protocol, folds)  # a manifest that cannot work fails before tracking
-        outcomes = _describe([row.trial for row in rows], out, matcher, settings or Settings(), work)
+        outcomes = _describe(rows, out, matcher, settings or Settings(), work)
         errors = tuple(outcome.error for outcome in outcomes if outcome.error)
         usable = {index: outcome.value for index, outcome in enumerate(outcomes) if outcome.value}
         if not usable:
-            raise InputError(manifest, f"lists no trial that can be used; the first says: {errors[0]}")
-        copies = find_copies({index: (each.fingerprint, each.trace) for index, each in usable.items()})
+            raise nothing_usable(manifest, errors[0])
+        copies = find_copies(
+            {index: Recording(rows[index].person, each.fingerprint, each.ankle_gaps) for index, each in usable.items()}
+        )
         protocols.refuse_leak(entries, splits, copies)
         for index, described in usable.items():
             entries[index] = replace(entries[index], signature=described.signature)
@@ -150,10 +152,9 @@ def _holds_evaluation(folder: Path) -> bool:
 
 
 def _describe(
-    trials: Sequence[Path], out: Path, matcher: Matcher, settings: Settings, work: Work
+    rows: Sequence[ManifestRow], out: Path, matcher: Matcher, settings: Settings, work: Work
 ) -> list[Outcome[_Described]]:
-    sources = list(dict.fromkeys(trials))
-    tracked = set(filter(_needs_tracking, sources))
+    tracked = {row.trial for row in rows if _needs_tracking(row.trial)}
     store = ResultStore(out / _RESULTS_FOLDER, tracked) if tracked else None
 
     def describe(source: Path, share: Work) -> _Described:
@@ -161,12 +162,9 @@ def _describe(
             walk = load_or_analyze(source, store, settings, share)
         else:
             walk = load_walk(source, settings, share)
-        sample = sample_of(walk)
-        return _Described(matcher.describe(sample), walk.fingerprint, sample.trace())
+        return _Described(matcher.describe(sample_of(walk)), walk.fingerprint, ankle_gaps(walk.motion))
 
-    with closing(run_batch(describe, sources, work)) as outcomes:
-        by_source = {outcome.source: outcome for outcome in outcomes}
-    return [by_source[trial] for trial in trials]
+    return run_rows(describe, rows, work)
 
 
 def _needs_tracking(source: Path) -> bool:

@@ -30,7 +30,8 @@ from ambulo.recognition import (
     Signature,
     Threshold,
 )
-from ambulo.recognition.gallery import clean_consent, clean_text, not_enrolled
+from ambulo.recognition.gallery import not_enrolled
+from ambulo.recognition.labels import clean_consent, clean_text
 from ambulo.recognition.recognizer import DEFAULT_CANDIDATES
 
 Inputs = AnyPath | Iterable[AnyPath]

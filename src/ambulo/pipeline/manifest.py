@@ -1,13 +1,19 @@
 """Manifests: CSV files that say whose each trial is."""
 
 import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ambulo.core.errors import AmbuloError, InputError
 from ambulo.core.tables import read_table
-from ambulo.pipeline.batch import AnyPath
-from ambulo.recognition.gallery import clean_text, differs_by_case
+from ambulo.core.work import Work
+from ambulo.pipeline.batch import AnyPath, Outcome, run_batch
+from ambulo.recognition.labels import clean_text, differs_by_case
+
+Value = TypeVar("Value")
 
 _REQUIRED = ("trial", "person")
 _OPTIONAL = ("role", "condition", "group", "consent", "reference")
@@ -52,6 +58,17 @@ def read_manifest(path: AnyPath) -> list[ManifestRow]:
         file = _resolve(path.parent, reference) if reference else None
         rows.append(ManifestRow(trial, source, person, role.casefold(), condition, group, consent, file))
     return rows
+
+
+def run_rows(task: Callable[[Path, Work], Value], rows: Sequence[ManifestRow], work: Work) -> list[Outcome[Value]]:
+    """An outcome for each row. A trial that is listed twice is worked on once."""
+    with closing(run_batch(task, dict.fromkeys(row.trial for row in rows), work, "Trials")) as outcomes:
+        by_trial = {outcome.source: outcome for outcome in outcomes}
+    return [by_trial[row.trial] for row in rows]
+
+
+def nothing_usable(manifest: Path, first_cause: object) -> InputError:
+    return InputError(manifest, f"lists no trial that can be used; the first says: {first_cause}")
 
 
 def _resolve(folder: Path, trial: str) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambulo.core.arrays import Floats, Ints
+from ambulo.core.threads import one_blas_thread
 from ambulo.core.work import Work
 from ambulo.recognition import open_set, protocols
 from ambulo.recognition.calibration import DEFAULT_FALSE_MATCH_RATE
@@ -31,6 +32,7 @@ class Evaluation:
     figures: dict[str, Figures]  # by the same keys
 
 
+@one_blas_thread()
 def evaluate_signatures(
     entries: Sequence[Entry],
     matcher: Matcher,
@@ -44,20 +46,30 @@ def evaluate_signatures(
     protocol, work = protocol or protocols.default_protocol(entries), work or Work()
     splits = protocols.make_splits(entries, protocol, folds)
     layout = _Layout(entries, splits)
-    rows = layout.rows
 
     # These come first, so that their scores are gone by the time that the kept ones take up memory.
-    details = _open_set_figures(layout, protocol, matcher, false_match_rate, rows, work)
+    details = _open_set_figures(layout, protocol, matcher, false_match_rate, work)
     for name, part in matcher.parts.items():
         tally = Tally.of(layout.score(part, work, name), layout.mates, layout.owners)
-        for condition, probes in rows.items():
+        for condition, probes in layout.rows.items():
             details[condition]["parts"][name] = tally.summary(probes)
     scores = layout.score(matcher, work, "scores")
     figures = {condition: each | details[condition] for condition, each in layout.figures(scores).items()}
-    setting = (matcher.name, protocol, len(splits), false_match_rate)
-    return Evaluation(*setting, tuple(entries), layout.probes, layout.people, scores, rows, figures)
+    return Evaluation(
+        method=matcher.name,
+        protocol=protocol,
+        folds=len(splits),
+        false_match_rate=false_match_rate,
+        entries=tuple(entries),
+        probes=layout.probes,
+        people=layout.people,
+        scores=scores,
+        rows=layout.rows,
+        figures=figures,
+    )
 
 
+@one_blas_thread()
 def closed_set_figures(
     entries: Sequence[Entry], matcher: Matcher, splits: Sequence[Split], work: Work | None = None
 ) -> dict[str, Figures]:
@@ -73,12 +85,13 @@ class _Layout:
         self.entries, self.splits = entries, splits
         names, person_of = np.unique([entry.person for entry in entries], return_inverse=True)
         self.probes = np.sort(np.concatenate([split.probes for split in splits]))
-        self.owners = person_of[self.probes]
+        self.owners = person_of[self.probes]  # (probes,) a number for each one's person
         ever_enrolled, mated = np.zeros(len(names), bool), np.zeros(len(entries), bool)
         for split in splits:
             ever_enrolled[person_of[split.gallery]] = True
             mated[split.probes] = np.isin(person_of[split.probes], person_of[split.gallery])
         self.people: tuple[str, ...] = tuple(names[ever_enrolled].tolist())
+        # (probes,) the column of each one's own person; -1 for a stranger to its split's gallery
         self.mates = np.where(mated[self.probes], (np.cumsum(ever_enrolled) - 1)[self.owners], -1)
         if not (self.mates >= 0).any():
             raise ProtocolError("no probe's person has a walk in the gallery, so there is nobody to recognise")
@@ -124,7 +137,7 @@ def _conditions(probes: Sequence[Entry]) -> dict[str, Ints]:
 
 
 def _open_set_figures(
-    layout: _Layout, protocol: str, matcher: Matcher, false_match_rate: float, rows: dict[str, Ints], work: Work
+    layout: _Layout, protocol: str, matcher: Matcher, false_match_rate: float, work: Work
 ) -> dict[str, Figures]:
     entries, splits = layout.entries, layout.splits
     if protocol == protocols.LEAVE_ONE_OUT:  # calibrating anew for every walk in every half would take hours
@@ -137,5 +150,5 @@ def _open_set_figures(
             "listed_strangers": whole and whole.figures(layout.probes[probes], layout.owners[probes]),
             "parts": {},
         }
-        for condition, probes in rows.items()
+        for condition, probes in layout.rows.items()
     }

@@ -3,29 +3,28 @@
 import json
 import logging
 import os
-import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
 
 from ambulo.core.arrays import Floats
-from ambulo.core.errors import AmbuloError, InputError, UnusableWalkError
+from ambulo.core.errors import InputError, UnusableWalkError
 from ambulo.core.work import Progress, silent
-from ambulo.recognition import gallery_file
+from ambulo.recognition import copies, gallery_file
+from ambulo.recognition.labels import clean_consent, clean_text, differs_by_case
 from ambulo.recognition.matcher import Matcher, Signature
-from ambulo.recognition.sample import TRACE_TOLERANCE, Sample, same_recording
+from ambulo.recognition.sample import Sample, stored_motion
+
+Content = TypeVar("Content")
 
 _STORED_FLOAT = np.dtype("<f4")
-# What a spreadsheet's consent column holds for somebody who has not agreed, in letters and digits alone.
-_NO_CONSENT = {"", "0", "n", "no", "not", "false", "none", "null", "na", "nan", "noconsent", "notgiven", "notyet"}
-_NO_CONSENT |= {"refused", "declined", "denied", "withdrawn", "revoked", "expired", "pending", "missing", "unknown"}
 
 
 class Enrolment(NamedTuple):
@@ -41,24 +40,6 @@ class Enrolment(NamedTuple):
 class Person:
     person: str
     walks: tuple[Enrolment, ...]
-
-
-def clean_text(text: str, what: str) -> str:
-    """A name or a consent record, spelled in one way however it was typed."""
-    cleaned = unicodedata.normalize("NFC", text).strip()
-    if not cleaned:
-        raise AmbuloError(f"{what} is empty")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") and letter not in "\t\r\n" for letter in cleaned):
-        raise AmbuloError(f"{what} holds a control character, or bytes that are not text: {cleaned!r}")
-    return cleaned
-
-
-def clean_consent(text: str, what: str = "the consent") -> str:
-    """`clean_text`, which also refuses a text that only says that there is no consent."""
-    cleaned = clean_text(text, what)
-    if "".join(filter(str.isalnum, cleaned.casefold())) in _NO_CONSENT:
-        raise AmbuloError(f"{what} is {cleaned!r}, which records no agreement; enrol only people who have agreed")
-    return cleaned
 
 
 class Gallery:
@@ -80,10 +61,11 @@ class Gallery:
         """Enrol a walk that `matcher` can use. `fingerprint` is a digest of the recording that it was measured from."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         record = Enrolment(clean_text(person, "the person's ID"), clean_consent(consent), now, str(source))
-        signature, trace, archive = matcher.describe(sample), sample.trace(), sample.to_bytes(matcher.measures)
+        signature, archive = matcher.describe(sample), sample.to_bytes(matcher.measures)
+        gaps = copies.ankle_gaps(sample.motion)
+        trace = copies.trace_of(gaps)
         with gallery_file.transaction(self._database, self.path, write=True):
-            if earlier := self._holder(fingerprint, trace):
-                raise InputError(source, f"is already in {self.path}, enrolled for {earlier[0]} from {earlier[1]}")
+            self._refuse_copy(source, copies.Recording(record.person, fingerprint, gaps))
             # Else one person would stand under two IDs, and `forget` would erase only one of them.
             query = "SELECT person FROM walks WHERE person = ? COLLATE NOCASE AND person != ? LIMIT 1"
             if others := self._database.execute(query, (record.person, record.person)).fetchall():
@@ -135,21 +117,34 @@ class Gallery:
         known = kept | made
         return [known[walk] for walk in owners if walk in known], [owners[walk] for walk in owners if walk in known]
 
-    def _records(self, clause: str, *values: str) -> Iterator[Enrolment]:
+    def _records(self, clause: str, *values: str | int) -> Iterator[Enrolment]:
         query = f"SELECT person, consent, enrolled, source FROM walks {clause}"
         for person, consent, enrolled, source in self._database.execute(query, values):
             yield Enrolment(person, consent, enrolled, os.fsdecode(source))
 
-    def _holder(self, fingerprint: str, trace: Floats) -> tuple[str, str] | None:
-        """The person and source of the same recording, as a file or as its joints saved in another way."""
+    def _refuse_copy(self, source: Path, recording: copies.Recording) -> None:
+        if (walk := self._whole_copy(recording) or self._partial_copy(recording)) is not None:
+            (held,) = self._records("WHERE id = ?", walk)
+            raise InputError(source, f"is already in {self.path}, enrolled for {held.person} from {held.source}")
+
+    def _whole_copy(self, recording: copies.Recording) -> int | None:
+        """Anybody's walk from the same file, or with its joints saved in another way."""
+        trace = copies.trace_of(recording.ankle_gaps)
         near = self._database.execute(
-            "SELECT person, source, fingerprint, trace FROM walks WHERE fingerprint = ? OR trace_mean BETWEEN ? AND ?",
-            (fingerprint, float(trace.mean()) - TRACE_TOLERANCE, float(trace.mean()) + TRACE_TOLERANCE),
+            "SELECT id, fingerprint, trace FROM walks WHERE fingerprint = ? OR trace_mean BETWEEN ? AND ?",
+            (recording.fingerprint, float(trace.mean()) - copies.TOLERANCE, float(trace.mean()) + copies.TOLERANCE),
         ).fetchall()
-        for person, source, other_fingerprint, other_trace in near:
-            if other_fingerprint == fingerprint or same_recording(trace, np.frombuffer(other_trace, _STORED_FLOAT)):
-                return person, os.fsdecode(source)
+        for walk, fingerprint, packed in near:
+            if fingerprint == recording.fingerprint or copies.same_trace(trace, np.frombuffer(packed, _STORED_FLOAT)):
+                return int(walk)
         return None
+
+    def _partial_copy(self, recording: copies.Recording) -> int | None:
+        """A walk of the same person's that is a longer or a shorter cut of this recording."""
+        own = self._database.execute("SELECT id FROM walks WHERE person = ?", (recording.person,)).fetchall()
+        held = {walk: copies.ankle_gaps(motion) for (walk,) in own if (motion := self._read(walk, stored_motion))}
+        pairs = copies.overlaps([recording.ankle_gaps, *held.values()])
+        return next((list(held)[max(pair) - 1] for pair in pairs if 0 in pair), None)
 
     def _keep(self, walk: int | None, matcher: Matcher, signature: Signature) -> None:
         """Store a signature, unless its walk has been forgotten meanwhile."""
@@ -181,24 +176,20 @@ class Gallery:
     ) -> Iterator[tuple[int, Signature]]:
         for done, walk in enumerate(walks, start=1):
             try:
-                if sample := self._sample(walk):
+                if sample := self._read(walk, Sample.from_bytes):
                     yield walk, matcher.describe(sample)
             except UnusableWalkError as error:
                 logging.getLogger("ambulo").warning(f"note: left out a walk of {owners[walk]}, which {error}")
             progress("signatures", done, len(walks))
 
-    def _sample(self, walk: int) -> Sample | None:
-        """None if another process has just forgotten it."""
+    def _read(self, walk: int, parse: Callable[[bytes], Content]) -> Content | None:
+        """A walk's archive. None if another process has just forgotten it."""
         with gallery_file.explained(self.path):
             found = self._database.execute("SELECT archive FROM samples WHERE walk = ?", (walk,)).fetchall()
         try:
-            return Sample.from_bytes(found[0][0]) if found else None
+            return parse(found[0][0]) if found else None
         except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise gallery_file.damaged(self.path, f"walk {walk} cannot be read") from error
-
-
-def differs_by_case(person: str, other: str) -> str:
-    return f"the ID {person!r} differs only by case from {other!r}; spell one person alike, and two people apart"
 
 
 def not_enrolled(path: Path, person: str) -> InputError:

@@ -15,12 +15,12 @@ from ambulo.recognition.recognizer import Recognizer
 _HALVES = 20
 _MOST_PAIRS = 50_000_000  # over all halves: a large set needs fewer of them
 _FEWEST_STRANGERS = 10  # people, for a false match rate
-_STRANGER, _FALSE_MATCH, _ENROLLED, _RIGHT_MATCH, _WRONG_MATCH = range(5)
+_STRANGER, _FALSE_MATCH, _ENROLLED, _RIGHT_MATCH, _WRONG_MATCH = _COUNTS = range(5)
 
 
 @dataclass(frozen=True, eq=False)
 class OpenSet:
-    counts: Ints  # (entries, 5) how often each walk was searched for as a stranger, got a false match...
+    counts: Ints  # (entries, _COUNTS) how often each walk was searched for as a stranger, got a false match...
     rounds: int
 
     def figures(self, probes: Ints, owners: Ints) -> Figures:
@@ -49,7 +49,7 @@ def with_half_enrolled(
 
     def search(half: set[str]) -> Ints:
         counts = (_decide(entries, _only(entries, split, half), matcher, false_match_rate) for split in splits)
-        return sum(counts, np.zeros((len(entries), 5), int))
+        return sum(counts, np.zeros((len(entries), len(_COUNTS)), int))
 
     return OpenSet(np.sum(work.map(search, halves, "strangers"), axis=0), rounds)
 
@@ -67,7 +67,7 @@ def _only(entries: Sequence[Entry], split: Split, people: Collection[str]) -> Sp
 
 def _decide(entries: Sequence[Entry], split: Split, matcher: Matcher, false_match_rate: float) -> Ints:
     """An unusable walk is a miss for an enrolled person, and no trial at all for a stranger."""
-    counts = np.zeros((len(entries), 5), int)
+    counts = np.zeros((len(entries), len(_COUNTS)), int)
     enrolled = {entries[index].person for index in split.gallery}
     counts[split.probes, _ENROLLED] = [entries[index].person in enrolled for index in split.probes]
     (signatures, people), (rows, probes) = split.enrolled(entries), split.usable_probes(entries)

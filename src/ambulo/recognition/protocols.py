@@ -79,8 +79,8 @@ def refuse_leak(entries: Sequence[Entry], splits: Sequence[Split], copies: Seque
     for first, second in copies:
         if side[first] != side[second]:
             raise ProtocolError(
-                f"{entries[first].name} and {entries[second].name} are the same recording, which would be tested "
-                "against itself; remove one of them"
+                f"{entries[first].name} and {entries[second].name} are the same recording, in whole or in part, which "
+                "would be tested against itself; remove one of them, or give both one role and one group"
             )
 
 

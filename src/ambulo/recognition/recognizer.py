@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ambulo.core.errors import UnusableWalkError
+from ambulo.core.threads import one_blas_thread
 from ambulo.recognition.calibration import DEFAULT_FALSE_MATCH_RATE, Calibration, Threshold
 from ambulo.recognition.matcher import Matcher, Signature
 
@@ -30,6 +31,7 @@ class Decision:
 class Recognizer:
     """A gallery in memory, fitted and calibrated once for any number of searches."""
 
+    @one_blas_thread()
     def __init__(self, matcher: Matcher, signatures: Sequence[Signature], people: Sequence[str]) -> None:
         if not 0 < len(signatures) == len(people):
             raise ValueError(f"need a person for each of 1 or more signatures, got {len(people)} and {len(signatures)}")
@@ -38,6 +40,7 @@ class Recognizer:
         self.model = matcher.fit(signatures, people)
         self._enrolled_traits = {signature.traits for signature in signatures}
 
+    @one_blas_thread()
     def identify(
         self,
         probe: Signature,
@@ -51,6 +54,7 @@ class Recognizer:
         ranked = [Candidate(self.model.people[index], float(scores[index])) for index in best]
         return self._decide(probe, ranked, self.calibration.threshold(false_match_rate, len(scores)))
 
+    @one_blas_thread()
     def verify(self, probe: Signature, person: str, *, false_match_rate: float = DEFAULT_FALSE_MATCH_RATE) -> Decision:
         """Test the claim that the walker is `person`. At most `false_match_rate` of false claims pass."""
         score = float(self.model.score([probe])[0, self.model.people.index(person)])

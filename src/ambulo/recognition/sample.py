@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ambulo.body.motion import JOINT_INDEX, JOINTS, Event, Motion
-from ambulo.core.arrays import Bools, Floats
+from ambulo.core.arrays import archive_bytes
 from ambulo.core.errors import UnusableWalkError
 from ambulo.gait import Gait, analyze_gait
 
+Arrays = Mapping[str, NDArray[Any]]
+
 _MEASURE, _ROTATION = "measure/", "rotation/"
-TRACE_POINTS = 32
-TRACE_TOLERANCE = 0.002  # metres: more than saving a table rounds off, and far less than two walks differ by
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Sample:
 
     motion: Motion
     gait: Gait
-    measures: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # taken beside the motion, as from the hull
+    measures: Arrays = field(default_factory=dict)  # taken beside the motion, as from the hull
 
     def __post_init__(self) -> None:
         if not self.gait.strides:
@@ -35,26 +35,23 @@ class Sample:
                 "record a longer stretch of walking"
             )
 
-    def trace(self) -> Floats:
-        """The distance between the ankles at evenly spaced frames, in metres.
-
-        It tells one recording from another whatever its name, file format, unit or world frame.
-        """
-        gaps = np.linalg.norm(self.motion.joint("left_ankle") - self.motion.joint("right_ankle"), axis=1)
-        gaps = gaps[np.isfinite(gaps)]
-        if not len(gaps):
-            raise UnusableWalkError("never shows both ankles at once")
-        return np.asarray(gaps[np.linspace(0, len(gaps) - 1, TRACE_POINTS).astype(int)])
+    def with_motion(self, motion: Motion) -> "Sample":
+        """The sample of a mended motion, which keeps the user's corrections."""
+        return Sample(motion, _corrected_gait(motion, _corrections(self.gait)), self.measures)
 
     def to_bytes(self, measures: Collection[str] = ()) -> bytes:
-        """A NumPy archive of the motion, without its surface, and of the named measures. The gait is not kept."""
+        """A NumPy archive of the motion, without its surface, and of the named measures.
+
+        Of the gait, only the user's corrections are kept: the rest is measured again by whichever release reads it.
+        """
         motion = self.motion
         header = {
             "joints": JOINTS,
             "shape": {name: float(value) for name, value in motion.shape.items()},
-            "events": [(float(time), side, kind) for time, side, kind in motion.events],
+            "events": _plain(motion.events),
             "has_floor": bool(motion.has_floor),
             "has_travel": bool(motion.has_travel),
+            **_corrections(self.gait),
         }
         arrays: dict[str, Any] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -67,54 +64,65 @@ class Sample:
             arrays["uncertainty"] = motion.uncertainty.astype(np.float16)
         if motion.interpolated is not None:
             arrays["interpolated"] = motion.interpolated
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **arrays)
-        return buffer.getvalue()
+        return archive_bytes(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Sample":
-        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            arrays = dict(archive)
-        header = json.loads(arrays["header"].tobytes())
-        columns = [JOINT_INDEX[name] for name in header["joints"]]
-
-        def by_joint(name: str, missing: float) -> Any:
-            if name not in arrays:
-                return None
-            values = np.full((len(arrays["times"]), len(JOINTS), *arrays[name].shape[2:]), missing)
-            values[:, columns] = arrays[name]
-            return values
-
-        def under(prefix: str) -> dict[str, Any]:
-            return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
-
-        motion = Motion(
-            arrays["times"],
-            by_joint("positions", np.nan),
-            uncertainty=by_joint("uncertainty", np.nan),
-            interpolated=by_joint("interpolated", False),
-            rotations=under(_ROTATION),
-            shape=header["shape"],
-            events=tuple(Event(*event) for event in header["events"]),
-            has_floor=header["has_floor"],
-            has_travel=header["has_travel"],
-        )
-        return cls(motion, analyze_gait(motion), under(_MEASURE))
+        header, arrays = _unpack(data)
+        motion = _motion(header, arrays)
+        return cls(motion, _corrected_gait(motion, header), _under(_MEASURE, arrays))
 
 
-def same_recording(trace: Floats, others: Floats) -> Bools:
-    """Whether each of `others`, (..., points), comes from the same recording as `trace`."""
-    return np.asarray(np.abs(trace - others).max(axis=-1) <= TRACE_TOLERANCE)
+def stored_motion(data: bytes) -> Motion:
+    """The motion of `Sample.from_bytes`, without the time that measuring its gait takes."""
+    return _motion(*_unpack(data))
 
 
-def find_copies(recordings: Mapping[int, tuple[str, Floats]]) -> list[tuple[int, int]]:
-    """The pairs of keys that hold one recording, given each one's fingerprint and trace."""
-    first_with: dict[str, int] = {}
-    pairs = [(first_with.setdefault(fingerprint, key), key) for key, (fingerprint, _) in recordings.items()]
-    keys = sorted(first_with.values(), key=lambda key: recordings[key][1].mean())
-    traces = np.array([recordings[key][1] for key in keys])
-    means = traces.mean(axis=1)
-    for place, stop in enumerate(np.searchsorted(means, means + TRACE_TOLERANCE, side="right")):
-        copies = np.flatnonzero(same_recording(traces[place], traces[place + 1 : stop]))
-        pairs += [(keys[place], keys[place + 1 + copy]) for copy in copies]
-    return sorted((min(pair), max(pair)) for pair in pairs if pair[0] != pair[1])
+def _corrections(gait: Gait) -> dict[str, Any]:
+    """What the user changed by hand, as JSON. A stride is known by its side and its middle."""
+    corrections: dict[str, Any] = {"corrected_events": _plain(gait.events)} if gait.corrected else {}
+    if excluded := [(each.side, float(each.start + each.end) / 2) for each in gait.strides if each.excluded]:
+        corrections["excluded_strides"] = excluded
+    return corrections
+
+
+def _corrected_gait(motion: Motion, corrections: Mapping[str, Any]) -> Gait:
+    events, excluded = corrections.get("corrected_events"), corrections.get("excluded_strides", ())
+    return analyze_gait(motion, events=events, excluded=excluded)
+
+
+def _plain(events: Iterable[Event]) -> list[tuple[float, str, str]]:
+    return [(float(time), side, kind) for time, side, kind in events]
+
+
+def _unpack(data: bytes) -> tuple[dict[str, Any], Arrays]:
+    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+        arrays = dict(archive)
+    return json.loads(arrays["header"].tobytes()), arrays
+
+
+def _motion(header: Mapping[str, Any], arrays: Arrays) -> Motion:
+    columns = [JOINT_INDEX[name] for name in header["joints"]]
+
+    def by_joint(name: str, missing: float) -> Any:
+        if name not in arrays:
+            return None
+        values = np.full((len(arrays["times"]), len(JOINTS), *arrays[name].shape[2:]), missing)
+        values[:, columns] = arrays[name]
+        return values
+
+    return Motion(
+        arrays["times"],
+        by_joint("positions", np.nan),
+        uncertainty=by_joint("uncertainty", np.nan),
+        interpolated=by_joint("interpolated", False),
+        rotations=_under(_ROTATION, arrays),
+        shape=header["shape"],
+        events=tuple(Event(*event) for event in header["events"]),
+        has_floor=header["has_floor"],
+        has_travel=header["has_travel"],
+    )
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}

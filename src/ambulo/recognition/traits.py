@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ambulo.body.motion import SIDES, Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import UnusableWalkError
-from ambulo.gait import analyze_gait
 from ambulo.recognition import priors
 from ambulo.recognition.cycles import Cycles
 from ambulo.recognition.leg_swaps import has_loose_bones, unswap_legs
@@ -42,8 +41,10 @@ _SHORTEST = 1e-3  # metres; anything shorter has no direction
 
 def describe(sample: Sample) -> Signature:
     motion = unswap_legs(sample.motion)
-    gait = sample.gait if motion is sample.motion else analyze_gait(motion)
-    cycles = Cycles.of(motion, gait.averaged_strides())
+    gait = sample.gait if motion is sample.motion else sample.with_motion(motion).gait
+    if not (strides := gait.averaged_strides()):
+        raise UnusableWalkError("has every stride excluded in its strides.csv; keep at least one")
+    cycles = Cycles.of(motion, strides)
     if not cycles.strides:
         raise UnusableWalkError("holds no full gait cycle in which both hips, knees and ankles are seen throughout")
     cycles = cycles.typical()

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ambulo.core.errors import InputError
 from ambulo.core.files import atomic_path
 from ambulo.core.tables import Cell, table_text
+from ambulo.pipeline.batch import Outcome
 from ambulo.views.study import Spread, Study, Table, render_study
 
 REPORT_FILE = "study.html"
@@ -28,6 +30,14 @@ def check_folder(out: Path) -> None:
     """Call it before the work begins."""
     if out.exists() and not out.is_dir():
         raise InputError(out, "is a file, and a study needs a folder")
+
+
+def cause_of(failed: Outcome[Any]) -> str:
+    """Why a trial is left out, without its own path, which a cluster makes absolute."""
+    error = failed.error
+    if isinstance(error, InputError) and Path(error.path).absolute() == failed.source.absolute():
+        return error.cause
+    return str(error)
 
 
 def write_study(study: Study, out: Path) -> StudyResult:

@@ -7,12 +7,14 @@ import numpy as np
 
 from ambulo.body import Motion
 from ambulo.core.arrays import Floats
+from ambulo.core.wording import counted
 from ambulo.mocap.virtual_markers import Reference, at_times, part_of
 from ambulo.pipeline import Walk
 from ambulo.pipeline.manifest import ManifestRow
 from ambulo.pipeline.settings import DEFAULT_TRACKER
 from ambulo.studies.paper import published
-from ambulo.studies.paper.trials import PAPERS_TRACKER, SWARMS, Errors, Search, Studied, point_errors
+from ambulo.studies.paper.repeats import SWARMS, Search
+from ambulo.studies.paper.trials import PAPERS_TRACKER, Errors, Studied, point_errors
 from ambulo.views.plots import Line
 from ambulo.views.study import Cell, Plot, Section, Spread, Table
 
@@ -33,7 +35,7 @@ def error_section(trials: Trials, runs: int) -> Section:
     kinds = sorted({"markers" if own.reference and own.reference.markers else "joints" for _, own in measured})
     text = (
         f"The distance from the reference's {' or '.join(kinds)} in millimetres, with no alignment: its mean and "
-        f"standard deviation over points, frames and {runs} run{'s' * (runs > 1)} of each swarm."
+        f"standard deviation over points, frames and {counted(runs, 'run')} of each swarm."
     )
     tables = [_by_search(first, person, measured), theirs[0], *([_by_walk(others)] if others else []), theirs[1]]
     return Section(title, text, tables)
@@ -46,7 +48,7 @@ def _by_search(first: Trials, person: str, measured: Trials) -> Table:
         walks = [_spread(own.errors.get(search)) for _, own in first]
         rows.append([*search, *walks, _spread(pooled), 100 * pooled.found / pooled.wanted if pooled.wanted else None])
     columns = (*published.SEARCH_COLUMNS, *(row.trial.name for row, _ in first), "All walks", "Tracked, %")
-    note = f"The last two columns are over all {len(measured)} walks that have a reference."
+    note = f"The last two columns are over the {counted(len(measured), 'walk')} with a reference."
     return Table("table1", f"Table 1: the walks of {person}", columns, rows, note)
 
 
@@ -54,7 +56,8 @@ def _by_walk(others: Trials) -> Table:
     searches = [search for search in _SEARCHES if search.tracker != "pso"]
     columns = [f"{name} {particles}x{iterations}" if particles else name for name, particles, iterations in searches]
     rows = [(row.trial.name, *(_spread(own.errors.get(search)) for search in searches)) for row, own in others]
-    return Table("table2", "Table 2: the other people's walks", ("Walk", *columns), rows)
+    note = "Each swarm is named with its particles and its iterations."
+    return Table("table2", "Table 2: the other people's walks", ("Walk", *columns), rows, note)
 
 
 def _pooled(errors: Iterable[Errors]) -> Errors:
@@ -72,7 +75,7 @@ def figure_sections(trials: Trials) -> list[Section]:
     drawn = [(row.trial.name, own.walk, own.reference) for row, own in trials if own.walk]
     sections = []
     if plots := [_ankle_plot(*each) for each in drawn]:
-        text = "Each peak is a step. In the paper, the tracked curve and that of the markers overlap closely."
+        text = f"Each peak is a step. Footage is tracked by {PAPERS_TRACKER}. In the paper, the curves overlap closely."
         sections.append(Section("The distance between the ankles (figure 4)", text, plots=plots))
     if filmed := next(((name, walk) for name, walk, _ in drawn if walk.overlays), None):
         name, walk = filmed

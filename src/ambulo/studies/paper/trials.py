@@ -1,60 +1,46 @@
 """All that the study needs of one trial. Whatever takes long is kept on disk."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import JOINTS, Motion
+from ambulo.body import Motion
 from ambulo.core.arrays import Floats
 from ambulo.core.errors import AmbuloError, InputError, UnusableWalkError
-from ambulo.core.series import known_median
 from ambulo.core.work import Work
 from ambulo.mocap.reading import read_reference
 from ambulo.mocap.virtual_markers import Reference, at_times, tracking_errors
 from ambulo.pipeline import ResultStore, Settings, Walk, load_or_analyze, load_walk
 from ambulo.pipeline.batch import blaming
 from ambulo.pipeline.identity import sample_of
-from ambulo.pipeline.inputs import is_footage, observe
-from ambulo.pipeline.manifest import ManifestRow
+from ambulo.pipeline.inputs import is_footage
 from ambulo.pipeline.settings import DEFAULT_TRACKER
 from ambulo.recognition import DEFAULT_METHOD, MATCHERS, Signature
+from ambulo.recognition.copies import ankle_gaps
 from ambulo.studies.cache import Cache
-from ambulo.studies.paper.published import BUDGETS
-
-if TYPE_CHECKING:
-    from ambulo.tracking import Observations
+from ambulo.studies.paper.repeats import Search, repeat_swarms
 
 PAPERS_TRACKER, MPCA = "apso", "mpca-bayes"  # both classifiers take one signature
 TRACKED_WITH = (PAPERS_TRACKER, DEFAULT_TRACKER)
 
 
-class Search(NamedTuple):
-    tracker: str
-    particles: int | None = None
-    iterations: int | None = None
-
-
-SWARMS = tuple(Search(tracker, *budget) for tracker in ("pso", "apso") for budget in BUDGETS)
-
-
 class Errors(NamedTuple):
     """Sums over the points, frames and runs that the reference has, which add up over walks too."""
 
-    wanted: float
-    found: float
+    wanted: float  # points in the reference
+    found: float  # those that were tracked too
     total: float  # metres
-    squares: float
+    squares: float  # square metres
 
 
 @dataclass(eq=False)
 class Studied:
     fingerprint: str
     signatures: dict[tuple[str, str], Signature] = field(default_factory=dict)  # by tracker and method
-    trace: Floats | None = None
+    ankle_gaps: Floats | None = None  # None if no method could use the walk
     problems: list[str] = field(default_factory=list)
     walk: Walk | None = None  # as the paper's tracker has it; kept only for the few that may be drawn
     # Only for footage with a reference:
@@ -75,18 +61,18 @@ class TrialStudy:
     cache: Cache
     drawn: Collection[Path]  # the trials of the figures
 
-    def study(self, row: ManifestRow, work: Work) -> Studied:
+    def study(self, trial: Path, reference: Path | None, work: Work) -> Studied:
         """Raises `AmbuloError` if the trial gives no motion at all."""
-        walks, problems = self._walks(row.trial, work)
+        walks, problems = self._walks(trial, work)
         studied = Studied(next(iter(walks.values())).fingerprint, problems=problems)
-        studied.walk = walks.get(PAPERS_TRACKER) if row.trial in self.drawn else None
+        studied.walk = walks.get(PAPERS_TRACKER) if trial in self.drawn else None
         for tracker, walk in walks.items():
-            _describe(studied, tracker, walk, f"as {tracker} tracks it, " * is_footage(row.trial))
-        if row.reference and not is_footage(row.trial):
+            _describe(studied, tracker, walk, f"as {tracker} tracks it, " * is_footage(trial))
+        if reference and not is_footage(trial):
             studied.problems.append("has a reference, but no footage to track")
-        elif row.reference:
+        elif reference:
             try:
-                self._add_errors(studied, row.reference, walks, work)
+                self._add_errors(studied, reference, walks, work)
             except AmbuloError as error:
                 studied.problems.append(f"has no tracking errors: {error}")
         return studied
@@ -110,21 +96,11 @@ class TrialStudy:
         with blaming(file):
             reference = read_reference(file, unit=self.settings.unit, markers=self.settings.markers)
         walk = next(iter(walks.values()))
-        times = walk.motion.times
         if not any(np.isfinite(own).any() for own in point_errors(walk.motion, reference).values()):
             span = f"{reference.motion.times[0]:.2f} to {reference.motion.times[-1]:.2f} s"
             raise InputError(file, f"runs from {span}, and shares no tracked frame with the footage; use one clock")
-        scene = cache(lambda: _person(observe(walk.source, self.settings, work), walk.motion, work))
-        errors = {}
-        for done, search in enumerate(SWARMS):
-            work.progress("Repeating the swarms", done, len(SWARMS))
-            motions = []
-            for run in range(self.runs):
-                settings = replace(self.settings, **search._asdict(), seed=(self.settings.seed or 0) + run)
-                kept = self.cache.get((walk.fingerprint, settings), partial(_track, settings, scene, work))
-                motions.append(Motion(times, kept["positions"]))
-            errors[search] = _summed(motions, reference)
-        work.progress("Repeating the swarms", len(SWARMS), len(SWARMS))
+        repeats = repeat_swarms(walk, self.settings, self.runs, self.cache, work)
+        errors = {search: _summed(motions, reference) for search, motions in repeats.items()}
         if DEFAULT_TRACKER in walks:
             errors[Search(DEFAULT_TRACKER)] = _summed([walks[DEFAULT_TRACKER].motion], reference)
         studied.reference, studied.errors = reference, errors
@@ -133,33 +109,11 @@ class TrialStudy:
 def _describe(studied: Studied, tracker: str, walk: Walk, how: str) -> None:
     for method in (MPCA, DEFAULT_METHOD):
         try:
-            sample = sample_of(walk)
-            studied.signatures[tracker, method] = MATCHERS[method].describe(sample)
-            studied.trace = sample.trace()
+            studied.signatures[tracker, method] = MATCHERS[method].describe(sample_of(walk))
+            studied.ankle_gaps = ankle_gaps(walk.motion)
         except UnusableWalkError as error:
             if (problem := f"{how}{error}") not in studied.problems:
                 studied.problems.append(problem)
-
-
-def _person(scene: "Observations", motion: Motion, work: Work) -> "Observations":
-    """The one whose path `motion` follows, where there are bystanders."""
-
-    def gap(person: "Observations") -> float:
-        return float(
-            np.nan_to_num(known_median(np.abs(person.walker(work).path - motion.joint("left_hip")[:, :2])), nan=np.inf)
-        )
-
-    people = list(scene.each_person(work))
-    return people[0] if len(people) == 1 else min(people, key=gap)
-
-
-def _track(settings: Settings, scene: Callable[[], "Observations"], work: Work) -> dict[str, Floats]:
-    person = scene()
-    try:
-        positions = settings.make_tracker().track(person, work).positions
-    except UnusableWalkError:  # a run that never finds the walker counts against the coverage
-        positions = np.full((len(person.footage.times), len(JOINTS), 3), np.nan)
-    return {"positions": positions.astype(np.float32)}
 
 
 def _summed(motions: list[Motion], reference: Reference) -> Errors:

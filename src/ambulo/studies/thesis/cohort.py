@@ -28,7 +28,7 @@ def leave_one_out(entries: Sequence[Entry], splits: Sequence[Split]) -> LeaveOne
 
 
 class Cohort:
-    """A version is a part of the trials' records, such as "hull" or "marionette"."""
+    """A version is a part of the trials' records, such as "hull" or "marionette". Distances are (walks, walks)."""
 
     def __init__(self, records: Sequence[Record], protocol: LeaveOneOut) -> None:
         self.records, self.protocol = records, protocol

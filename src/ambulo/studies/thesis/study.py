@@ -5,19 +5,18 @@ from pathlib import Path
 
 from ambulo.core.errors import InputError
 from ambulo.core.work import Work
-from ambulo.pipeline.batch import Outcome, blaming
-from ambulo.pipeline.manifest import read_manifest
+from ambulo.pipeline.batch import Outcome
+from ambulo.pipeline.manifest import nothing_usable, read_manifest
 from ambulo.pipeline.native import native_code
 from ambulo.pipeline.settings import Settings
 from ambulo.recognition import Entry, protocols
-from ambulo.recognition.sample import find_copies
+from ambulo.recognition.copies import find_copies
 from ambulo.studies.cache import Cache
-from ambulo.studies.output import StudyResult, write_study
+from ambulo.studies.output import StudyResult, cause_of, write_study
 from ambulo.studies.thesis.cohort import Cohort, leave_one_out
-from ambulo.studies.thesis.example import draw_example
-from ambulo.studies.thesis.gathering import Measured, gather
+from ambulo.studies.thesis.gathering import Measured, gather, with_example
 from ambulo.studies.thesis.sections import sections
-from ambulo.studies.thesis.trial import Record, the_walker
+from ambulo.studies.thesis.trial import Record
 from ambulo.views.study import Study
 
 SOURCE = "G. Ariyanto, Model-Based 3D Gait Biometrics, PhD thesis, University of Southampton, 2013"
@@ -29,17 +28,18 @@ def run_study(manifest: Path, out: Path, settings: Settings, work: Work) -> Stud
     try:
         splits = protocols.deal(entries, len(entries))
         protocol = leave_one_out(entries, splits)  # a manifest that cannot work fails before any tracking
-        outcomes = gather([row.trial for row in rows], cache, settings, work)
+        outcomes = gather(rows, cache, settings, work)
         usable = {n: each.value for n, each in enumerate(outcomes) if each.value and each.value.record["cylinders"]}
         if not usable:
-            raise InputError(manifest, f"lists no trial that can be used; the first says: {next(_causes(outcomes[0]))}")
-        protocols.refuse_leak(entries, splits, find_copies({n: own.identity() for n, own in usable.items()}))
+            raise nothing_usable(manifest, next(_causes(outcomes[0])))
+        copies = find_copies({n: own.recording(rows[n].person) for n, own in usable.items()})
+        protocols.refuse_leak(entries, splits, copies)
     except protocols.ProtocolError as error:
         raise InputError(manifest, str(error)) from error
     cohort = Cohort([each.value.record if each.value else Record({}) for each in outcomes], protocol)
     first = min(usable)
+    shown = with_example(rows[first].trial, usable[first], cache, settings, work)
     with native_code():
-        shown = _example(rows[first].trial, usable[first], cache, settings, work)
         parts = list(sections(cohort, shown, rows[first].name))
     facts = [f"{len(rows)} walks of {protocol.owners.max() + 1} people", f"{len(rows) - len(usable)} unusable"]
     if not protocol.mated.all():
@@ -53,12 +53,4 @@ def _causes(outcome: Outcome[Measured]) -> Iterator[str]:
     if outcome.value:
         yield from (f"{version}: {cause}" for version, cause in outcome.value.record["failed"].items())
     else:
-        yield outcome.error.cause if isinstance(outcome.error, InputError) else str(outcome.error)
-
-
-def _example(source: Path, measured: Measured, cache: Cache, settings: Settings, work: Work) -> Record:
-    def draw() -> Record:
-        return draw_example(the_walker(source, settings, work).hull(work), settings.seed or 0, work)
-
-    with blaming(source):
-        return Record(measured.record.arrays | cache.get(["example", measured.key], lambda: draw().arrays))
+        yield cause_of(outcome)
