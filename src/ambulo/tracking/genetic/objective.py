@@ -15,7 +15,10 @@ _CENTIMETRE = 0.01
 
 
 class PoseCost:
-    """Maps genes (candidates, genes) to costs in square centimetres. Gene n adds `units[places[n]]` to that place."""
+    """Maps genes (candidates, genes) to costs in square centimetres.
+
+    Each step of gene n adds `units[places[n]]` to that place of `start`, which is one of `Poses.rows`.
+    """
 
     def __init__(
         self, legs: Legs, frame: int, start: Floats, places: Ints, units: Floats, penalty: tuple[float, float]
@@ -53,7 +56,11 @@ def _costs(
     keys: Ints,
     known: Floats,
 ) -> Floats:
-    """Lengths are in voxels. `known` holds the lower end and the energy of the cylinders that `keys` identify."""
+    """Lengths are in voxels, each of so many `centimetres`.
+
+    `sizes` are the lengths of thigh and shin, their radii, and half the hips' spacing. `known` (cylinders, slots, 4)
+    holds the lower end and the energy of each cylinder whose genes hash to `keys` (cylinders, slots).
+    """
     costs, changes, ends = np.zeros(len(genes)), np.zeros(POSE_LENGTH, np.int64), np.empty((2, 2, 3))
     pose = origin.copy()
     for candidate in range(len(genes)):

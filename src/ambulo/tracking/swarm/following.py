@@ -29,7 +29,7 @@ _FALL, _FALL_AFTER_FAILING, _RECENT = 0.05, 0.015, 4
 
 class Found(NamedTuple):
     frame: int
-    pose: Floats
+    pose: Floats  # (FREEDOMS,) metres and radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,7 @@ class Follower:
             if windows is None:
                 continue
             fitness.windows, random = windows, np.random.default_rng([self.seed, frame])
+            # A pose wanders like a random walk, so by the root of the time.
             spread = SPREAD * math.sqrt(max(abs(elapsed), interval) * _RATE)
             pose, _ = self.swarm.minimise(fitness, expected, spread, LIMITS, random)
             astray = math.dist(pose[:2], self.path[frame]) > ASTRAY * stature

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import JOINT_INDEX, SIDES
+from ambulo.body import JOINT_INDEX, LEG_JOINTS, SIDES
 from ambulo.body.anthropometry import describe, usual_shape
 from ambulo.core.arrays import Bools, Floats, Ints
 from ambulo.core.errors import UnusableWalkError
@@ -23,7 +23,8 @@ _USUAL = describe(usual_shape(1.0))
 _STATURES = (0.5, 2.8)  # metres
 _PLAUSIBLE = 3.0  # times more or less than a usual size; beyond it a value is in the wrong unit
 _HIPS = [JOINT_INDEX[f"{side}_hip"] for side in SIDES]
-_LEGS = [JOINT_INDEX[f"{side}_{part}"] for side in SIDES for part in ("hip", "knee", "ankle")]
+_LEGS = [JOINT_INDEX[name] for name in LEG_JOINTS]
+_NUDGE = 1e-5  # metres or radians, for slopes by differences
 _STIFFNESS = 0.02  # metres of joint error that a radian away from rest is worth, which settles what no joint shows
 
 
@@ -55,10 +56,10 @@ def pose_from_joints(body: ConeBody, joints: Floats) -> Floats:
     """The pose within the limits whose joints lie nearest to the known ones of `joints` (JOINTS, 3)."""
     rest, (left, right) = np.zeros(len(FREEDOMS)), joints[_HIPS]
     rest[:3], rest[HEADING] = (left + right) / 2, np.arctan2(right[0] - left[0], left[1] - right[1])
-    pose, nudges, identity = rest, 1e-5 * np.eye(len(rest) + 1, len(rest), -1), np.eye(len(rest))
+    pose, nudges, identity = rest, _NUDGE * np.eye(len(rest) + 1, len(rest), -1), np.eye(len(rest))
     for damping in np.geomspace(0.3, _STIFFNESS, 20):
         gaps = np.nan_to_num(body.joints(pose + nudges) - joints).reshape(len(nudges), -1)
-        slopes = (gaps[1:] - gaps[0]) / 1e-5
+        slopes = (gaps[1:] - gaps[0]) / _NUDGE
         downhill = _STIFFNESS**2 * (rest - pose) - slopes @ gaps[0]
         free = np.where(downhill > 0, pose < LIMITS.high, pose > LIMITS.low)
         slopes *= free[:, None]
