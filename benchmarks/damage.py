@@ -9,7 +9,9 @@ The cache keeps each walk's joints, so a run resumes and a new matcher needs no 
 
 import argparse
 import hashlib
+import json
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -20,9 +22,11 @@ import av
 import numpy as np
 
 from ambulo import AmbuloError, Work, analyze_gait
-from ambulo.body import SIDES
+from ambulo.body import SIDES, Motion
 from ambulo.core.errors import UnusableWalkError
+from ambulo.hull.layers import Layers
 from ambulo.hull.period import find_cycle
+from ambulo.hull.voxels import united
 from ambulo.pipeline.inputs import find_origin, observe
 from ambulo.pipeline.manifest import ManifestRow, read_manifest
 from ambulo.pipeline.native import native_code
@@ -36,6 +40,7 @@ from ambulo.tracking import Observations
 
 ONE_CORE, SETTINGS, MATCHER = Work(1), Settings(), MATCHERS[DEFAULT_METHOD]
 LOST_SHARE = 0.05
+KEPT = ("times", "positions", "uncertainty", "interpolated")  # of a motion, beside its shape
 SCORED = [f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")]
 
 
@@ -86,14 +91,12 @@ def one_cycle(trial: Path):
     return hull.during(find_cycle(hull).frames(hull.times, DAMAGED_MARGIN))
 
 
-def damaged(trial: Path, condition: str) -> Observations:
-    seed = damage_seed(find_origin(trial, SETTINGS).fingerprint)
-    if condition in VOXELS:
-        return Observations.from_voxels(VOXELS[condition](one_cycle(trial), seed=seed), ONE_CORE)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(trial, Path(folder, trial.name))
-        FAULTS[condition](sorted(copy.glob("masks/*")), len(truth_of(trial)["times"]), np.random.default_rng(seed))
-        return observe(copy, SETTINGS, ONE_CORE)
+def track(scene: Observations) -> dict:
+    person, *others = scene.each_person(ONE_CORE)
+    if others:
+        raise UnusableWalkError(f"is taken for {1 + len(others)} people")
+    motion = SETTINGS.make_tracker().track(person, ONE_CORE)
+    return {name: getattr(motion, name) for name in KEPT} | {"shape": json.dumps(dict(motion.shape))}
 
 
 def attempt(task: Callable[[], dict]) -> dict:
@@ -103,45 +106,55 @@ def attempt(task: Callable[[], dict]) -> dict:
         return {"failure": str(error)}
 
 
-def track(person: Observations) -> dict:
-    motion = SETTINGS.make_tracker().track(person, ONE_CORE)
-    return {"sample": np.frombuffer(Sample(motion, analyze_gait(motion)).to_bytes(), np.uint8)}
+def with_fault(trial: Path, condition: str, seed: int) -> dict:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(trial, Path(folder, trial.name))
+        FAULTS[condition](sorted(copy.glob("masks/*")), len(truth_of(trial)["times"]), np.random.default_rng(seed))
+        return track(observe(copy, SETTINGS, ONE_CORE))
 
 
-def measure(trial: Path, condition: str, cache: Cache) -> dict:
-    person, *others = damaged(trial, condition).each_person(ONE_CORE)
-    if others:
-        raise UnusableWalkError(f"is taken for {1 + len(others)} people")
-    # Strips and cuboids at the same heights can leave the very same silhouettes, which are then tracked once.
-    digest = hashlib.sha256(person.footage.times.tobytes())
-    for view in (view for views in person.footage.silhouettes for view in views):
-        digest.update(view.bits.tobytes() + view.outline.points.tobytes())
-    return cache.get(digest.hexdigest(), lambda: attempt(partial(track, person)))
+def with_damage(trial: Path, condition: str, seed: int, cache: Cache) -> dict:
+    """Where strips and cuboids at the same heights leave the tracker the very same voxels, it runs once."""
+    voxels = VOXELS[condition](one_cycle(trial), seed=seed)
+    layers = Layers.of(voxels)
+    left = hashlib.sha256(b"".join(united([layers.observed(own)]).tobytes() for own in voxels.runs))
+    return cache.get([left.hexdigest(), str(layers.gaps)], lambda: track(Observations.from_voxels(voxels, ONE_CORE)))
 
 
 def result(row: ManifestRow, condition: str, cache: Cache) -> dict:
     own = "clean" if condition in FAULTS and row.role == "gallery" else condition
-    key = [find_origin(row.trial, SETTINGS).fingerprint, own]
-    return cache.get(key, lambda: attempt(partial(measure, row.trial, own, cache)))
+    fingerprint = find_origin(row.trial, SETTINGS).fingerprint
+    measure = with_fault if own in FAULTS else partial(with_damage, cache=cache)
+    return cache.get([fingerprint, own], lambda: attempt(partial(measure, row.trial, own, damage_seed(fingerprint))))
 
 
-def joint_errors(sample: Sample, trial: Path) -> np.ndarray:
+def joint_errors(motion: Motion, trial: Path) -> np.ndarray:
     """(joints, frames) in millimetres."""
     truth = truth_of(trial)
-    frames = np.abs(truth["times"] - sample.motion.times[:, None]).argmin(axis=1)
+    frames = np.abs(truth["times"] - motion.times[:, None]).argmin(axis=1)
     true = dict(zip(truth["joint_names"], truth["joints"][frames].swapaxes(0, 1), strict=True))
-    return 1000 * np.linalg.norm([sample.motion.joint(name) - true[name] for name in SCORED], axis=2)
+    return 1000 * np.linalg.norm([motion.joint(name) - true[name] for name in SCORED], axis=2)
+
+
+def motion_of(found: dict) -> Motion:
+    return Motion(**{name: found[name] for name in KEPT}, shape=json.loads(found["shape"].item()))
+
+
+def described(motion: Motion) -> dict:
+    return {"signature": MATCHER.describe(Sample(motion, analyze_gait(motion)))}
 
 
 def figures(rows: list[ManifestRow], condition: str, cache: Cache) -> list[object]:
-    """A walk that fails counts as a miss, and has no joint error."""
+    """A walk that is refused, or has no full cycle, is a failure and counts as a miss."""
     entries, errors = [], []
     for row in rows:
         found = result(row, condition, cache)
-        if "sample" in found:
-            sample = Sample.from_bytes(found["sample"].tobytes())
-            found = attempt(lambda: {"signature": MATCHER.describe(sample)})  # noqa: B023
-            errors += [joint_errors(sample, row.trial)] if condition in VOXELS or row.role == "probe" else []
+        if "failure" not in found:
+            motion = motion_of(found)
+            found = attempt(partial(described, motion))
+            errors += [joint_errors(motion, row.trial)] if condition in VOXELS or row.role == "probe" else []
+        if "failure" in found:
+            print(f"{row.name}, {condition}: {found['failure']}", file=sys.stderr)
         entries.append(Entry(row.name, row.person, found.get("signature"), row.role, group=row.group))
     splits = make_splits(entries, LEAVE_ONE_OUT if condition in VOXELS else GALLERY_PROBE)
     rates = closed_set_figures(entries, MATCHER, splits, ONE_CORE)["all"]
@@ -164,8 +177,8 @@ def main() -> None:
     rows = [row for row in rows if row.person in people and row.name[-1] in options.takes]
     for row in rows:  # trial by trial, so that each is carved once
         for condition in options.conditions:
-            if failure := result(row, condition, cache).get("failure"):
-                print(f"{row.name}, {condition}: {failure}", flush=True)
+            result(row, condition, cache)
+        print(row.name, file=sys.stderr)
     heads = ("Condition", "Probes", "Failures", "Rank 1 (%)", "Joints given (%)", "Joint error (mm)", "Worst walk (mm)")
     for cells in (heads, ["---"] * len(heads), *(figures(rows, own, cache) for own in options.conditions)):
         print("|", " | ".join(map(str, cells)), "|")

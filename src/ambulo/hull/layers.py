@@ -81,10 +81,10 @@ def _crowded(areas: Floats, size: float) -> Bools:
     """The layers between a sudden widening and a sudden narrowing. A skirt has only the one, and a neck the other."""
     padded, crowded = np.pad(areas, 1), np.zeros(len(areas), np.bool_)
     starts, lasts = (np.flatnonzero(areas > np.maximum(_SUDDEN * own, _CROWDED)) for own in (padded[:-2], padded[2:]))
-    for start in starts:
-        last = lasts[lasts >= start][:1]
-        if len(last) and (last[0] - start) * size < _THICKEST:
-            crowded[start : last[0] + 1] = True
+    for start in starts[starts <= lasts.max(initial=-1)]:
+        stop = lasts[lasts >= start][0] + 1
+        is_afloat = max(padded[start], padded[stop + 1]) < LEAST_AREA  # as a trunk is between two lost layers
+        crowded[start:stop] |= (stop - start) * size <= _THICKEST and not is_afloat
     return crowded
 
 

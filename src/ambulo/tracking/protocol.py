@@ -15,6 +15,7 @@ from ambulo.footage import Footage
 from ambulo.hull import VoxelSequence
 from ambulo.hull.boxes import is_alone
 from ambulo.hull.furniture import behind_furniture
+from ambulo.hull.layers import Layers
 from ambulo.hull.measures import hull_measures
 from ambulo.hull.projection import project_voxels
 from ambulo.hull.separation import alone
@@ -48,7 +49,7 @@ class Observations:
 
     def each_person(self, work: Work) -> Iterator["Observations"]:
         """The observations of each person in view, without the others, and with what furniture hides left open."""
-        if self._voxels and is_alone(self._voxels.runs, self._voxels.voxel_size):
+        if (voxels := self._voxels) and is_alone(map(Layers.of(voxels).observed, voxels.runs), voxels.voxel_size):
             yield self  # without projecting the voxels, which not every tracker needs
             return
         walkers = find_walkers(self.footage, work)
