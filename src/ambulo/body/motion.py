@@ -16,6 +16,7 @@ LEFTWARD: dict[Side, int] = {"left": 1, "right": -1}  # the sign of a side along
 _PAIRED = ("hip", "knee", "ankle", "heel", "toe", "shoulder", "elbow", "wrist")
 JOINTS = (*(f"{side}_{part}" for part in _PAIRED for side in SIDES), "neck", "head")
 JOINT_INDEX = {name: index for index, name in enumerate(JOINTS)}
+RADIUS_95 = 1.61  # times `Motion.uncertainty`: the sphere that holds 95% of a round normal error
 LEG_JOINTS = tuple(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle"))
 
 

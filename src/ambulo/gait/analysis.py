@@ -1,6 +1,5 @@
 """From a `Motion` to its `Gait`."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,15 +9,15 @@ from ambulo.body import SIDES, Event, Motion, Side
 from ambulo.core.errors import UnusableWalkError
 from ambulo.core.series import LONGEST_FILLED_GAP, known_median
 from ambulo.gait.angles import joint_angles, sees_both_sides
-from ambulo.gait.events import detect_events
+from ambulo.gait.events import SAME_EVENT, detect_events, nearest_events
 from ambulo.gait.result import Gait, Stride
 from ambulo.gait.strides import cut_strides, find_footprints
+from ambulo.gait.uncertainty import ErrorModel
 from ambulo.gait.walker import LEFTWARD, Walker, follow
 
 LOWEST_EVENT_RATE = 12  # Hz; below it a swing spans too few frames to time its ends
 _UPRIGHT = 0.62  # leg lengths from the ankles up to the hips; a seated person has about 0.5
 _SCISSOR_SHARE = 0.25  # of a step, the least that each leg gives; about half in walking
-_LABEL_REACH = 0.15  # seconds
 _LONGEST_TRUE_SWING = 1.2  # seconds
 _SWING_PER_STEP = 0.8
 SLOWED = f"Every swing lasts over {_LONGEST_TRUE_SWING} s. If this is slow motion, state the rate with --rate."
@@ -35,13 +34,17 @@ def analyze_gait(
         raise UnusableWalkError("nobody walks: the recording is a still pose, of fewer than 3 frames")
     walker = follow(motion)
     _check_walking(walker)
-    rotations = {name: np.full((len(walker.times), 3, 3), np.nan) for name in motion.rotations}
-    for name, rotation in motion.rotations.items():
-        rotations[name][walker.motion_frames] = rotation
-    angles = joint_angles(walker, rotations)
-    chosen, event_note = _choose_events(motion, walker) if events is None else _corrected_events(walker, events)
+    angles = joint_angles(walker, {name: walker.on_frames(turns) for name, turns in motion.rotations.items()})
+    detected = detect_events(walker) if motion.rate >= LOWEST_EVENT_RATE else {}
+    chosen, event_note = (
+        _choose_events(motion, walker, tuple(detected)) if events is None else _corrected_events(walker, events)
+    )
+    errors = ErrorModel(motion, walker, chosen, detected)
     strides, broken = cut_strides(walker, chosen, angles)
-    strides = [replace(stride, excluded=any(stride.holds(*mark) for mark in excluded)) for stride in strides]
+    strides = [
+        replace(errors.with_uncertainties(stride), excluded=any(stride.holds(*mark) for mark in excluded))
+        for stride in strides
+    ]
     slowed = (SLOWED,) if _looks_slowed(walker, strides) else ()
     return Gait(
         times=motion.times,
@@ -52,6 +55,7 @@ def analyze_gait(
         belt_speed=walker.belt_speed,
         notes=(*event_note, *_source_notes(motion, walker), *_stride_notes(strides, broken), *slowed),
         corrected=events is not None,
+        event_uncertainties=errors.events,
     )
 
 
@@ -89,19 +93,18 @@ def _gets_somewhere(walker: Walker) -> bool:
     return bool(reach > min(0.5, 0.25 * np.ptp(walker.times[seen])))  # a short clip has no time for half a leg length
 
 
-def _choose_events(motion: Motion, walker: Walker) -> tuple[tuple[Event, ...], list[str]]:
+def _choose_events(motion: Motion, walker: Walker, detected: tuple[Event, ...]) -> tuple[tuple[Event, ...], list[str]]:
     """The source's own events, unless they mark no stride or belong to some other clock or side."""
     labelled = tuple(sorted(event for event in motion.events if _is_seen(walker, event)))
     if motion.rate < LOWEST_EVENT_RATE and not labelled:
         return (), [
             f"At {motion.rate:.3g} frames a second, foot strikes cannot be timed; that takes {LOWEST_EVENT_RATE}."
         ]
-    detected = detect_events(walker) if motion.rate >= LOWEST_EVENT_RATE else ()
     if not labelled:
         return detected, []
     if _strike_spans(detected) and not _strike_spans(labelled):
         return detected, ["The file's own events mark no whole stride, so events were detected from the feet."]
-    if _mismatch(labelled, detected) > _LABEL_REACH:
+    if _mismatch(labelled, detected) > SAME_EVENT:
         return detected, ["The file's own events do not match the motion of the feet, so events were detected instead."]
     return labelled, ["Foot strikes and foot offs are the file's own."]
 
@@ -126,13 +129,8 @@ def _strike_spans(events: Sequence[Event]) -> bool:
 
 def _mismatch(labelled: Sequence[Event], detected: Sequence[Event]) -> float:
     """The median time from a labelled strike to the nearest detected one of the same foot; NaN if there is none."""
-    gaps = []
-    for side in SIDES:
-        own, found = ([e.time for e in events if e[1:] == (side, "foot_strike")] for events in (labelled, detected))
-        if found:
-            nearest = np.searchsorted((np.array(found[1:]) + found[:-1]) / 2, own)
-            gaps += np.abs(np.array(found)[nearest] - own).tolist()
-    return known_median(np.array(gaps)) if gaps else math.nan
+    strikes = [event for event in labelled if event.kind == "foot_strike"]
+    return known_median(np.array([abs(own.time - found.time) for own, found in nearest_events(strikes, detected)]))
 
 
 def _source_notes(motion: Motion, walker: Walker) -> Iterator[str]:

@@ -80,7 +80,7 @@ def _arm(walker: Walker, side: Side) -> Series:
 
 
 def _bone(walker: Walker, side: Side, start: str, end: str) -> Floats:
-    return unit_vectors(walker.joint(f"{side}_{end}") - walker.joint(f"{side}_{start}"))
+    return unit_vectors(walker.bone(side, start, end))
 
 
 def _arcsin(sines: Floats) -> Floats:

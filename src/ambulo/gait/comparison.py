@@ -1,7 +1,7 @@
 """Pooled walks, and how two visits or two measurements of one walk differ. docs/compare.md gives the formulas."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,21 +10,11 @@ import numpy as np
 from ambulo.body import SIDES, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import sample
-from ambulo.gait.quantities import ANGLES, DEGREES, MAIN_ANGLES, PARAMETERS, Quantity
-from ambulo.gait.result import Gait, Stride
+from ambulo.gait.quantities import ANGLES, MEASURES
+from ambulo.gait.result import Z_95, Gait, Stride
 
-_Z = 1.96  # deviations that hold 95% of a normal distribution
 _FEWEST_FOR_LIMITS = 3
 _SAME_STRIKE = 0.2  # seconds between two systems' times for one foot strike, at most
-_EXTREMES: dict[str, tuple[str, Callable[[Floats], float]]] = {
-    "peak": ("The greatest value in a stride.", np.max),
-    "range": ("The greatest value in a stride less the least.", np.ptp),
-}
-MEASURES: dict[str, Quantity] = PARAMETERS | {
-    f"{angle}_{kind}": Quantity(f"{angle}_{kind}", f"{ANGLES[angle].label}, {kind}", DEGREES, 1, meaning, signed=True)
-    for angle in MAIN_ANGLES
-    for kind, (meaning, _) in _EXTREMES.items()
-}
 
 
 class Difference(NamedTuple):
@@ -114,14 +104,6 @@ def angle_differences(first: Gait, second: Gait, offset: float, column: str) -> 
     return np.asarray(differences[shared & np.isfinite(differences)])
 
 
-def stride_measure(stride: Stride, name: str) -> float:
-    """One of `MEASURES` in one stride."""
-    if name in PARAMETERS:
-        return stride.parameters[name]
-    angle, _, kind = name.rpartition("_")
-    return float(_EXTREMES[kind][1](stride.curves[angle])) if angle in stride.curves else math.nan
-
-
 def _of_strides(strides: Sequence[Stride]) -> Gait:
     return Gait(np.empty(0), {}, strides=tuple(strides))
 
@@ -158,15 +140,13 @@ def _between_visits(visits: list[list[list[Stride]]], name: str, sides: Sequence
     first, second = np.mean(shared, axis=0) if shared else np.fmax.reduce(means)
     if not errors:
         return Difference(first, second, first_strides=int(counts[0]), second_strides=int(counts[1]))
-    reach = _Z * math.sqrt(2) * np.mean(spreads)
+    reach = Z_95 * math.sqrt(2) * np.mean(spreads)
     change = _student(min(freedoms)) * np.mean(errors)
     return Difference(first, second, second - first - reach, second - first + reach, change, *counts.tolist())
 
 
 def _between_systems(pairs: Sequence[tuple[Stride, Stride]], name: str, sides: Sequence[Side]) -> Difference:
-    values = np.reshape(
-        [[stride_measure(each, name) for each in pair] for pair in pairs if pair[0].side in sides], (-1, 2)
-    )
+    values = np.reshape([[each.measure(name) for each in pair] for pair in pairs if pair[0].side in sides], (-1, 2))
     values = values[np.isfinite(values).all(axis=1)]
     if not len(values):
         return Difference()
@@ -186,7 +166,7 @@ def _matched_strides(first: Gait, second: Gait, offset: float) -> Iterator[tuple
 
 
 def _values(strides: Sequence[Stride], name: str, side: Side) -> Floats:
-    values: Floats = np.array([stride_measure(stride, name) for stride in strides if stride.side == side])
+    values: Floats = np.array([stride.measure(name) for stride in strides if stride.side == side])
     return values[np.isfinite(values)]
 
 
@@ -199,7 +179,7 @@ def _pooled_deviation(groups: Sequence[Floats]) -> tuple[float, int]:
 
 def _agreement(differences: Floats) -> Agreement:
     bias = float(differences.mean())
-    reach = _Z * float(differences.std(ddof=1)) if len(differences) >= _FEWEST_FOR_LIMITS else math.nan
+    reach = Z_95 * float(differences.std(ddof=1)) if len(differences) >= _FEWEST_FOR_LIMITS else math.nan
     return Agreement(bias, math.sqrt(np.mean(differences**2)), bias - reach, bias + reach)
 
 

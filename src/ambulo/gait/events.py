@@ -1,21 +1,26 @@
 """Foot strikes and foot offs from the motion of the feet."""
 
-from collections.abc import Iterator, Mapping
+import math
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import SIDES, Event, EventKind, Side
-from ambulo.core.arrays import Bools, Floats, runs
+from ambulo.body import SIDES, Event, Side
+from ambulo.core.arrays import Bools, Floats, Ints, runs
 from ambulo.core.series import known_median, smooth, usual_interval
-from ambulo.gait.walker import COARSE_WIDTH, OTHER, Walker, swing_middle
+from ambulo.gait.walker import COARSE_WIDTH, OTHER, Walker, jitter, swing_middle
+
+SAME_EVENT = 0.15  # seconds between two timings of one event, at most
 
 # Speeds that mark an event, as multiples of the body's. None is zero: heel and toe lie above the sole and roll about
 # its ends. A toe as fast as the body has stopped falling behind it.
 _STRIKE_PACE = 0.5
 _TOE_OFF_PACE = 1.0
 _HEEL_OFF_PACE = 1.5  # with no toe: the back of the foot has risen and is well under way when the toe leaves
+_WINDOW = (0.5, 1, 1.5)  # multiples of those speeds; contact begins or ends between the first and the last
 _PACE_SHARES = (0.2, 0.4)  # of a swing's top speed: the bounds on the body's, for steps that start, stop or turn
 _COARSE_SHARE = 0.35  # of a swing's top speed: faster than this, the foot surely swings
 _SLOWEST_SWING = 0.3  # leg lengths a second, at its fastest
@@ -24,11 +29,20 @@ _LONGEST_SWING = 4.0  # seconds
 _IN_THE_AIR = 0.1  # leg lengths above its usual height, a foot is not on the ground however still it is
 _HEEL_IN_THE_AIR = 0.3  # the same with no toe, as a heel rises far while its toe is down
 _FINE_WIDTH = 0.012  # seconds of smoothing for timing, at least
+_STRIKE_BLUR = 0.028  # seconds, as at 25 frames a second; `_STRIKE_PACE` goes with this blur
 _SPEED_NOISE = 0.04  # of top speed: the noise that smoothing for timing may leave
 _PACE_WIDTH = 0.25  # seconds of smoothing that take each step's surge out of the body's speed
 _CLEAR_LEAD = 0.15  # leg lengths
 _QUICKEST_STEP = 0.3  # seconds
 _PARTNER_SEEN = 0.8  # share of the ankle's frames
+
+
+class Sharpness(NamedTuple):
+    """How well the motion of a foot marks an event."""
+
+    window: float = math.nan  # seconds that its speed takes to cross `_WINDOW`; a frame at least
+    delay: float = math.nan  # seconds by which a metre of jitter would move the event
+    joints: tuple[str, ...] = ()  # those that time it
 
 
 class _Swing(NamedTuple):
@@ -38,56 +52,90 @@ class _Swing(NamedTuple):
     whole: bool  # no gap or end of the recording cuts it
 
 
-def detect_events(walker: Walker) -> tuple[Event, ...]:
-    if not walker.has_travel:
-        return tuple(sorted(event for side in SIDES for event in _events_from_reach(walker, side)))
-    feet = [_find_swings(walker, side) for side in SIDES]
-    both = [swing for foot in feet for swing in foot.swings]
-    pace = np.linalg.norm(smooth(walker.times, walker.middle("hip")[:, :2], _PACE_WIDTH)[1], axis=1)
-    events: list[Event] = []
-    for foot in feet:
-        whole = [s.top_speed for s in foot.swings if s.whole] or [s.top_speed for s in both if s.whole]
-        if foot.swings:
-            usual_top = float(np.median(whole)) if whole else max(swing.top_speed for swing in both)
-            events += _events_from_speed(walker.times, foot, usual_top, pace)
-    return tuple(sorted(events))
-
-
 class _Foot(NamedTuple):
     side: Side
-    paths: list[Floats]  # of the points that may touch the ground
+    joints: tuple[str, ...]  # those that may touch the ground
+    paths: list[Floats]  # theirs
     lifted: Bools  # (frames,)
     swings: list[_Swing]
 
 
+def detect_events(walker: Walker) -> dict[Event, Sharpness]:
+    """In order of time."""
+    if walker.has_travel:
+        found = list(_events_from_speeds(walker))
+    else:
+        found = [(event, Sharpness()) for side in SIDES for event in _events_from_reach(walker, side)]
+    return dict(sorted(pair for pair in found if math.isfinite(pair[0].time)))
+
+
+def nearest_events(events: Sequence[Event], others: Sequence[Event]) -> Iterator[tuple[Event, Event]]:
+    """Each event with the nearest of its side and kind among `others`, which are in order, if there is one."""
+    for group in sorted({other[1:] for other in others}):
+        alike = [other for other in others if other[1:] == group]
+        borders = [(one.time + following.time) / 2 for one, following in pairwise(alike)]
+        yield from ((event, alike[bisect(borders, event.time)]) for event in events if event[1:] == group)
+
+
+def _events_from_speeds(walker: Walker) -> Iterator[tuple[Event, Sharpness]]:
+    feet = [_find_swings(walker, side) for side in SIDES]
+    both = [swing for foot in feet for swing in foot.swings]
+    pace = np.linalg.norm(smooth(walker.times, walker.middle("hip")[:, :2], _PACE_WIDTH)[1], axis=1)
+    for foot in feet:
+        whole = [s.top_speed for s in foot.swings if s.whole] or [s.top_speed for s in both if s.whole]
+        if foot.swings:
+            usual_top = float(np.median(whole)) if whole else max(swing.top_speed for swing in both)
+            yield from _foot_events(walker.times, foot, usual_top, pace)
+
+
 def _find_swings(walker: Walker, side: Side) -> _Foot:
-    paths = [walker.joint(name) for name in _foot_points(walker, side)]
+    joints = tuple(_foot_points(walker, side))
+    paths = [walker.joint(name) for name in joints]
     speed = _slowest(_velocities(walker.times, paths, COARSE_WIDTH, degree=1))
     lifted = _in_the_air(walker, paths, speed)
-    return _Foot(side, paths, lifted, _swings(walker, paths[0], speed, lifted))
+    return _Foot(side, joints, paths, lifted, _swings(walker, paths[0], speed, lifted))
 
 
-def _events_from_speed(times: Floats, foot: _Foot, usual_top: float, pace: Floats) -> Iterator[Event]:
+def _foot_events(times: Floats, foot: _Foot, usual_top: float, pace: Floats) -> Iterator[tuple[Event, Sharpness]]:
     """A foot is on the ground while any point of it is slow. Heights, which trackers get wrong, time nothing."""
-    velocities = _velocities(times, foot.paths, _timing_width(times, foot.paths, usual_top), degree=2)
-    # A heel comes down as much as forwards. A toe rises while its tip is still down, so only its level speed counts.
-    landing, leaving = (np.where(foot.lifted, usual_top, _slowest(velocities[..., :axes])) for axes in (3, 2))
+    interval = usual_interval(times)
+    off_width = _timing_width(interval, foot.paths, usual_top)
+    strike_width, strike_pace = _strike_setting(interval, off_width)
     off_pace = _TOE_OFF_PACE if len(foot.paths) > 1 else _HEEL_OFF_PACE
+    # A heel comes down as much as forwards. A toe rises while its tip is still down, so only its level speed counts.
+    landing, leaving = (
+        np.where(foot.lifted, usual_top, _slowest(_velocities(times, foot.paths, width, degree=2)[..., :axes]))
+        for width, axes in ((strike_width, 3), (off_width, 2))
+    )
     limits = [0, *((one.last + following.first) // 2 for one, following in pairwise(foot.swings)), len(times) - 1]
+
+    def timed(speed: Floats, width: float, frames: Ints, level: float, edge: int) -> tuple[float, Sharpness]:
+        slower, time, faster = (_fall_time(times[frames], speed[frames], share * level, edge) for share in _WINDOW)
+        # Where one end of the window is out of sight, it is taken to be as far off as the other.
+        window = np.fmax(2 * known_median(np.abs([slower - time, faster - time])), interval)
+        return time, Sharpness(window, _noise_gain(interval, width) * window / level, foot.joints)
+
     for swing, (before, after) in zip(foot.swings, pairwise(limits), strict=True):
         top = swing.top_speed if swing.whole else max(swing.top_speed, usual_top)  # its peak may be out of sight
         at_off, at_strike = np.nan_to_num(pace[[swing.first, swing.last]] / top, nan=1 / 3).clip(*_PACE_SHARES) * top
         length = swing.last - swing.first
         backwards, forwards = np.arange(swing.last, before - 1, -1), np.arange(swing.first, after + 1)
-        moments: dict[EventKind, float] = {
-            "foot_off": _fall_time(times[backwards], leaving[backwards], off_pace * at_off, length),
-            "foot_strike": _fall_time(times[forwards], landing[forwards], _STRIKE_PACE * at_strike, length),
-        }
-        yield from _events(foot.side, moments)
+        time, sharpness = timed(leaving, off_width, backwards, off_pace * at_off, length)
+        yield Event(time, foot.side, "foot_off"), sharpness
+        time, sharpness = timed(landing, strike_width, forwards, strike_pace * at_strike, length)
+        yield Event(time, foot.side, "foot_strike"), sharpness
 
 
-def _events(side: Side, moments: Mapping[EventKind, float]) -> list[Event]:
-    return [Event(time, side, kind) for kind, time in moments.items() if np.isfinite(time)]
+def _strike_setting(interval: float, least_width: float) -> tuple[float, float]:
+    """The smoothing and the threshold that time a strike alike at every frame rate.
+
+    A heel's speed has a corner at the strike, and blur lifts a corner in proportion to its width. So fine recordings
+    are blurred to one standard, at which that lift is half the threshold, and coarser ones get a higher threshold.
+    """
+    between_frames = interval**2 / 6  # the variance of the straight lines that join frames
+    width = max(least_width, math.sqrt(max(_STRIKE_BLUR**2 - between_frames, 0)))
+    own = max(width**2, interval**2 / 3)  # no slope is sharper than that across two intervals
+    return width, _STRIKE_PACE * (1 + math.sqrt(own + between_frames) / _STRIKE_BLUR) / 2
 
 
 def _foot_points(walker: Walker, side: Side) -> list[str]:
@@ -141,13 +189,15 @@ def _swings(walker: Walker, path: Floats, speed: Floats, lifted: Bools) -> list[
     return sorted(swings)
 
 
-def _timing_width(times: Floats, paths: list[Floats], top_speed: float) -> float:
+def _timing_width(interval: float, paths: list[Floats], top_speed: float) -> float:
     """The least smoothing that brings the noise in speed down to a small share of the swing's."""
-    # Third differences hold little but noise, and multiply its variance by 20. The median of |x| is 0.6745 deviations.
-    noise = known_median(np.abs(np.diff(np.hstack(paths), 3, axis=0))) / (0.6745 * np.sqrt(20))
-    # White noise leaves noise² x interval / (4 √π x width³) as the variance of a smoothed slope.
-    width = (noise**2 * usual_interval(times) / (4 * np.sqrt(np.pi) * (_SPEED_NOISE * top_speed) ** 2)) ** (1 / 3)
-    return float(np.clip(np.nan_to_num(width), _FINE_WIDTH, 2 * COARSE_WIDTH))
+    width = (jitter(np.hstack(paths)) * _noise_gain(interval, 1.0) / (_SPEED_NOISE * top_speed)) ** (2 / 3)
+    return max(float(np.clip(np.nan_to_num(width), _FINE_WIDTH, 2 * COARSE_WIDTH)), interval / 2)
+
+
+def _noise_gain(interval: float, width: float) -> float:
+    """The noise in a slope that is smoothed over `width` seconds, for each unit of white noise in the values."""
+    return math.sqrt(interval / (4 * math.sqrt(math.pi) * width**3))
 
 
 def _fall_time(times: Floats, speed: Floats, level: float, edge: int) -> float:
@@ -161,23 +211,18 @@ def _fall_time(times: Floats, speed: Floats, level: float, edge: int) -> float:
     return float(times[after - 1] + share * (times[after] - times[after - 1]))
 
 
-def _events_from_reach(walker: Walker, side: Side) -> list[Event]:
+def _events_from_reach(walker: Walker, side: Side) -> Iterator[Event]:
     """With no fixed frame: a foot strikes as its lead on the other peaks, and leaves when furthest behind the hips."""
     times = walker.times
     lead = walker.ahead(walker.joint(f"{side}_ankle") - walker.joint(f"{OTHER[side]}_ankle"))
     behind = walker.ahead(walker.middle("hip") - walker.joint(f"{side}_ankle"))
-    events = []
     for step in walker.steps:
         # A depth sensor often swaps the legs, so that one seems to jump ahead, or to turn back as the two meet.
         passes = min(-lead[step.first], lead[step.last]) > _CLEAR_LEAD * walker.leg_length
         if step.side == side and passes and times[step.last] - times[step.first] > _QUICKEST_STEP:
             off = step.first + int(np.argmax(behind[step.first : swing_middle(walker, step) + 1]))
-            moments: dict[EventKind, float] = {
-                "foot_off": _peak_time(times, behind, off),
-                "foot_strike": _peak_time(times, lead, step.last),
-            }
-            events += _events(side, moments)
-    return events
+            yield Event(_peak_time(times, behind, off), side, "foot_off")
+            yield Event(_peak_time(times, lead, step.last), side, "foot_strike")
 
 
 def _peak_time(times: Floats, values: Floats, frame: int) -> float:

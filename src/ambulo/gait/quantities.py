@@ -1,4 +1,4 @@
-"""What is measured: one table of stride parameters and one of angles, from which files and reports take their lists."""
+"""What is measured: the tables of stride measures and of angles, from which files and reports take their lists."""
 
 import math
 from dataclasses import dataclass
@@ -79,3 +79,12 @@ MAIN_ANGLES = ("hip_flexion", "knee_flexion", "ankle_dorsiflexion")
 PARAMETERS: dict[str, Quantity] = {parameter.name: parameter for parameter in _PARAMETERS}
 ANGLES: dict[str, Angle] = {angle.name: angle for angle in _ANGLES}
 ANGLE_COLUMNS: dict[str, Angle] = {angle.column(side): angle for angle in _ANGLES for side in SIDES}
+EXTREMES: dict[str, Quantity] = {
+    f"{angle}_{kind}": Quantity(f"{angle}_{kind}", f"{ANGLES[angle].label}, {kind}", DEGREES, 1, meaning, signed=True)
+    for angle in MAIN_ANGLES
+    for kind, meaning in (
+        ("peak", "The greatest value in a stride."),
+        ("range", "The greatest value in a stride less the least."),
+    )
+}
+MEASURES = PARAMETERS | EXTREMES  # all that has one value in a stride

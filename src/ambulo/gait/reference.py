@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from ambulo.body import SIDES, Motion
+from ambulo.body import Motion
 from ambulo.core.arrays import Floats
-from ambulo.core.series import known_median
 from ambulo.gait.result import CYCLE_PERCENT
+from ambulo.gait.walker import leg_length
 
 REFERENCE = (
     "12 healthy adults aged 21 to 64, at their own pace over the ground, measured with ambulo's definitions from "
@@ -67,12 +67,6 @@ def normal_band(angle: str) -> tuple[Floats, Floats] | None:
         np.interp(CYCLE_PERCENT, CYCLE_PERCENT[::4], np.array(row.split(), float)) for row in _CURVES[angle]
     )
     return mean - _REACH * deviation, mean + _REACH * deviation
-
-
-def leg_length(motion: Motion) -> float:
-    """Thigh plus shank, in metres."""
-    legs = np.array([[motion.joint(f"{side}_{part}") for side in SIDES] for part in ("hip", "knee", "ankle")])
-    return known_median(np.linalg.norm(np.diff(legs, axis=0), axis=-1).sum(axis=0))
 
 
 def has_adult_legs(motion: Motion) -> bool:

@@ -2,16 +2,36 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ambulo.body import SIDES, Event, Side
 from ambulo.core.arrays import Floats, frozen
-from ambulo.gait.quantities import PARAMETERS
+from ambulo.gait.quantities import MEASURES
 
 CYCLE_PERCENT = frozen(np.arange(101))  # where every curve is sampled
+Z_95 = 1.96  # deviations that hold 95% of a normal distribution
+_SHARED_BY_SIDES = ("step_length", "step_time")  # what one side's step gains by a steady error, the other's loses
+
+
+class Uncertainty(NamedTuple):
+    """The standard deviation of a measurement's error, in two parts."""
+
+    steady: float  # comes back in every stride, so no mean is rid of it
+    scatter: float  # new in every stride
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        return Z_95 * math.hypot(self.steady, self.scatter)
+
+    def times(self, factor: float) -> "Uncertainty":
+        return Uncertainty(self.steady * factor, self.scatter * factor)
+
+
+UNKNOWN = Uncertainty(math.nan, math.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +48,18 @@ class Stride:
     turning: bool = False
     excluded: bool = False  # by the user
     halting: bool = False  # slow, as the walker sets off or comes to a stand
+    uncertainties: Mapping[str, Uncertainty] = field(default_factory=dict)  # by key of MEASURES, where known
+
+    def measure(self, name: str) -> float:
+        """One of `MEASURES`; NaN where it was not measured."""
+        if name in self.parameters:
+            return self.parameters[name]
+        angle, _, kind = MEASURES[name].name.rpartition("_")
+        return float((np.max if kind == "peak" else np.ptp)(self.curves.get(angle, math.nan)))
+
+    def margin(self, name: str) -> float:
+        """Half the width of a measure's 95% interval; NaN where that is not known."""
+        return self.uncertainties.get(name, UNKNOWN).margin
 
     def holds(self, side: Side, time: float) -> bool:
         return side == self.side and self.start <= time < self.end
@@ -44,7 +76,7 @@ class Footprint(NamedTuple):
 
 
 class Statistic(NamedTuple):
-    """A parameter over strides. NaN where there are too few."""
+    """A measure over strides. NaN where there are too few."""
 
     mean: float
     deviation: float  # sample standard deviation
@@ -63,6 +95,7 @@ class Gait:
     belt_speed: float | None = None  # m/s on a treadmill
     notes: tuple[str, ...] = ()  # the analysis's own; the motion's are not repeated
     corrected: bool = False  # the events are the user's
+    event_uncertainties: Mapping[Event, Uncertainty] = field(default_factory=dict)  # in seconds
 
     def averaged_strides(self, side: Side | None = None) -> tuple[Stride, ...]:
         """Of the strides not excluded, the steady and straight ones, unless that leaves none."""
@@ -72,7 +105,7 @@ class Gait:
         return tuple(stride for stride in counted if side in (None, stride.side))
 
     def statistic(self, name: str, side: Side | None = None) -> Statistic:
-        """A parameter's mean and spread on one side, or on both. The spread of both leaves out their difference."""
+        """A measure's mean and spread on one side, or on both. The spread of both leaves out their difference."""
         groups = [self._values(name, each) for each in SIDES if side in (None, each)]
         groups = [values for values in groups if len(values)]
         if not groups:
@@ -81,24 +114,42 @@ class Gait:
         mean = float(np.mean([values.mean() for values in groups]))
         squares = sum(float(values.var()) * len(values) for values in groups)
         deviation = math.sqrt(squares / (count - len(groups))) if count > len(groups) else math.nan
-        has_ratio = mean > 0 and not PARAMETERS[name].signed
+        has_ratio = mean > 0 and not MEASURES[name].signed
         return Statistic(mean, deviation, 100 * deviation / mean if has_ratio else math.nan, count)
 
     def mean(self, name: str, side: Side | None = None) -> float:
-        """A parameter's mean; NaN where it was not measured. Without a side, both weigh the same."""
+        """A measure's mean; NaN where it was not measured. Without a side, both weigh the same."""
         return self.statistic(name, side).mean
+
+    def margin(self, name: str, side: Side | None = None) -> float:
+        """Half the width of the 95% interval for the true mean of these same strides; NaN unless each has one.
+
+        Left and right strides overlap in time, so having both is not taken to lessen the scatter.
+        """
+        sides = [own for each in SIDES if side in (None, each) and (own := self._mean_uncertainty(name, each))]
+        if not sides:
+            return math.nan
+        steady, scatter = np.mean(sides, axis=0)
+        return Uncertainty(0 if len(sides) > 1 and name in _SHARED_BY_SIDES else steady, scatter).margin
 
     def symmetry(self, name: str) -> float:
         """Left less right as a percentage of their mean size: 0 is symmetric. NaN for a signed parameter."""
         left, right = (self.mean(name, side) for side in SIDES)
         size = (abs(left) + abs(right)) / 2
-        return 100 * (left - right) / size if size > 0 and not PARAMETERS[name].signed else math.nan
+        return 100 * (left - right) / size if size > 0 and not MEASURES[name].signed else math.nan
 
     def curves(self, name: str, side: Side) -> Floats:
         """An angle over each averaged stride in which it is known throughout, (strides, 101) radians. May be empty."""
         found = [stride.curves[name] for stride in self.averaged_strides(side) if name in stride.curves]
         return np.array([curve for curve in found if np.isfinite(curve).all()]).reshape(-1, len(CYCLE_PERCENT))
 
+    def _mean_uncertainty(self, name: str, side: Side) -> Uncertainty | None:
+        strides = [stride for stride in self.averaged_strides(side) if math.isfinite(stride.measure(name))]
+        if not strides:
+            return None
+        steady, scatter = np.transpose([stride.uncertainties.get(name, UNKNOWN) for stride in strides])
+        return Uncertainty(steady.mean(), math.sqrt(scatter @ scatter) / len(strides))
+
     def _values(self, name: str, side: Side) -> Floats:
-        values: Floats = np.array([stride.parameters[name] for stride in self.averaged_strides(side)])
+        values: Floats = np.array([stride.measure(name) for stride in self.averaged_strides(side)])
         return values[np.isfinite(values)]

@@ -24,14 +24,14 @@ _LONGEST_STRIDE = 8.0  # seconds
 _SLOW = 0.8  # of the median stride's speed
 _STANDING_TIME, _STANDING_SPEED = 0.5, 0.1  # seconds, and a share of that speed
 _USUAL_STANCE_TIME = 0.65  # seconds
-_FOOT_FLAT = (0.25, 0.5)  # shares of stance
-_USUAL_STANCE = 0.6  # share of a stride
-_MID_SWING = np.linspace(0.4, 0.7, 13)  # shares of swing
+FOOT_FLAT = (0.25, 0.5)  # shares of stance
+USUAL_STANCE = 0.6  # share of a stride
+MID_SWING = np.linspace(0.4, 0.7, 13)  # shares of swing
 _CLEARANCE_WIDTH = 0.025  # seconds of smoothing, without which the least of noisy heights would be too low
 _MIRRORED = ("pelvis_obliquity", "pelvis_rotation", "trunk_obliquity", "trunk_rotation")
 
 
-class _Timeline:
+class Timeline:
     def __init__(self, events: Sequence[Event]) -> None:
         self._times: dict[tuple[Side, EventKind], list[float]] = {}
         for time, side, kind in sorted(events):
@@ -49,10 +49,8 @@ class _Timeline:
 
 def cut_strides(walker: Walker, events: Sequence[Event], angles: Mapping[str, Floats]) -> tuple[list[Stride], int]:
     """The whole strides in order of time, and how many spans from strike to strike were not strides."""
-    timeline = _Timeline(events)
-    swings = _Timeline(
-        [Event(walker.times[swing_middle(walker, step)], step.side, "foot_off") for step in walker.steps]
-    )
+    timeline = Timeline(events)
+    swings = Timeline([Event(walker.times[swing_middle(walker, step)], step.side, "foot_off") for step in walker.steps])
     spans = [(start, end, side) for side in SIDES for start, end in pairwise(timeline.within(side, "foot_strike"))]
     unbroken = [
         (start, end, side)
@@ -89,7 +87,7 @@ def _halts(walker: Walker, stride: Stride, usual_speed: float) -> bool:
 
 def _stride(
     walker: Walker,
-    timeline: _Timeline,
+    timeline: Timeline,
     angles: Mapping[str, Floats],
     toe_height: Floats,
     side: Side,
@@ -140,18 +138,18 @@ def _distances(walker: Walker, side: Side, start: float, other_strike: float, en
         along, other = (last - first) / length, f"{OTHER[side]}_ankle"
         yield "step_length", ((last - _place(walker, other, other_strike)) / along).real
         # At its strike a foot that points outwards has its ankle inside its print, so width waits for the flat foot.
-        flat = (end - start) * _USUAL_STANCE * np.linspace(*_FOOT_FLAT, 9)
+        flat = (end - start) * USUAL_STANCE * np.linspace(*FOOT_FLAT, 9)
         apart = _place(walker, f"{side}_ankle", start + flat) - _place(walker, other, other_strike + flat)
         yield "step_width", LEFTWARD[side] * (apart / along).imag
 
 
 def _foot(walker: Walker, toe_height: Floats, side: Side, start: float, off: float, end: float) -> Measures:
-    flat = start + (off - start) * np.linspace(*_FOOT_FLAT, 9)
+    flat = start + (off - start) * np.linspace(*FOOT_FLAT, 9)
     heel, toe = _flat_foot(walker, side, flat)
     heading = sample(walker.times, walker.heading, flat).mean()
     yield "foot_progression_angle", LEFTWARD[side] * float(np.angle((toe - heel) * np.exp(-1j * heading)))
     if walker.has_floor:
-        lowest = sample(walker.times, toe_height, off + (end - off) * _MID_SWING).min()
+        lowest = sample(walker.times, toe_height, off + (end - off) * MID_SWING).min()
         yield "foot_clearance", lowest - sample(walker.times, toe_height, flat).mean()
 
 
@@ -164,10 +162,10 @@ def find_footprints(walker: Walker, events: Sequence[Event]) -> list[Footprint]:
         usual = float(np.median(whole)) if whole else _USUAL_STANCE_TIME
         starts = [event.time for event in own if event.kind == "foot_strike"]
         starts += [event.time - usual for event in own[:1] if event.kind == "foot_off"]
-        timeline = _Timeline(own)
+        timeline = Timeline(own)
         for start in starts:
             stance = min([start + usual, *timeline.within(side, "foot_off", start, start + usual)]) - start
-            flat = (start + stance * np.linspace(*_FOOT_FLAT, 9)).clip(walker.times[0], walker.times[-1])
+            flat = (start + stance * np.linspace(*FOOT_FLAT, 9)).clip(walker.times[0], walker.times[-1])
             heel, toe = _flat_foot(walker, side, flat)
             heading = float(np.angle(toe - heel))
             if math.isnan(heading):

@@ -23,6 +23,7 @@ from ambulo.core.series import (
 LEFTWARD: dict[Side, float] = {"left": 1.0, "right": -1.0}
 OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 COARSE_WIDTH = 0.05  # seconds of smoothing that keep steps apart and hide a tracker's jitter
+PLANTED_SHARE = 1 / 6  # of a stride: about what `_planted_frames` spans
 
 _SHORTEST_STEP = 0.12  # leg lengths by which one ankle gains on the other
 _SHORTEST_NOISY_STEP = 0.3  # the same, for a sensor that follows the walker
@@ -63,6 +64,9 @@ class Walker:
         """From the right joint to the left one."""
         return self.joint(f"left_{part}") - self.joint(f"right_{part}")
 
+    def bone(self, side: Side, start: str, end: str) -> Floats:
+        return self.joint(f"{side}_{end}") - self.joint(f"{side}_{start}")
+
     def in_heading(self, vectors: Floats) -> Floats:
         """World vectors (frames, 3) as forward, left and up."""
         level = (vectors[:, 0] + 1j * vectors[:, 1]) * np.exp(-1j * self.heading)
@@ -72,10 +76,28 @@ class Walker:
         """The forward part of world vectors (frames, 3), smoothed enough to find steps in."""
         return self.in_heading(smooth(self.times, vectors, COARSE_WIDTH)[0])[:, 0]
 
+    def on_frames(self, values: Floats) -> Floats:
+        """`values` (the motion's frames, ...) with NaN in the frames that were added."""
+        spread = np.full((len(self.times), *values.shape[1:]), np.nan)
+        spread[self.motion_frames] = values
+        return spread
+
     def between(self, start: float, end: float) -> slice:
         """The frames from one time to another, and those just outside that interpolation needs."""
         first, last = int(np.searchsorted(self.times, start, "right")), int(np.searchsorted(self.times, end))
         return slice(max(first - 1, 0), last + 1)
+
+
+def jitter(paths: Floats) -> float:
+    """The standard deviation of the noise that is new in each frame, over all columns of `paths` (frames, k)."""
+    # Third differences hold little but noise, and multiply its variance by 20. The median of |x| is 0.6745 deviations.
+    return known_median(np.abs(np.diff(paths, 3, axis=0))) / (0.6745 * 20**0.5)
+
+
+def leg_length(motion: Motion) -> float:
+    """Thigh plus shank, in metres."""
+    legs = np.array([[motion.joint(f"{side}_{part}") for side in SIDES] for part in ("hip", "knee", "ankle")])
+    return known_median(np.linalg.norm(np.diff(legs, axis=0), axis=-1).sum(axis=0))
 
 
 def follow(motion: Motion) -> Walker:
@@ -83,10 +105,8 @@ def follow(motion: Motion) -> Walker:
     times = np.insert(motion.times, jumps, (motion.times[jumps - 1] + motion.times[jumps]) / 2)
     frames = np.arange(len(motion.times))
     positions, _ = fill_short_gaps(times, np.insert(motion.positions, jumps, np.nan, axis=0))
-    legs = positions[:, [[JOINT_INDEX[f"{side}_{part}"] for part in ("hip", "knee", "ankle")] for side in SIDES]]
-    leg_length = known_median(np.linalg.norm(np.diff(legs, axis=2), axis=3).sum(axis=2))
     motion_frames = frames + np.searchsorted(jumps, frames, "right")
-    walker = Walker(times, positions, motion_frames, leg_length, motion.has_floor, motion.has_travel, 0 * times)
+    walker = Walker(times, positions, motion_frames, leg_length(motion), motion.has_floor, motion.has_travel, 0 * times)
     walker = replace(walker, heading=_facing(walker, _USUAL_STRIDE_TIME))
     walker = replace(walker, steps=_steps(walker))
     if not walker.has_travel or not walker.steps:

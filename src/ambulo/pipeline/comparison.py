@@ -8,9 +8,9 @@ from ambulo.core.errors import InputError
 from ambulo.core.files import write_files
 from ambulo.core.tables import Cell, table_text
 from ambulo.core.work import Work
-from ambulo.gait import ANGLES
+from ambulo.gait import ANGLES, MEASURES
 from ambulo.gait.alignment import coincide, find_offset
-from ambulo.gait.comparison import MEASURES, Agreement, Comparison, angle_differences, compare_systems, compare_visits
+from ambulo.gait.comparison import Agreement, Comparison, angle_differences, compare_systems, compare_visits
 from ambulo.pipeline.batch import AnyPath, blaming
 from ambulo.pipeline.origin import input_name
 from ambulo.pipeline.settings import SettingError, Settings

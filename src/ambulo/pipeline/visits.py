@@ -11,7 +11,8 @@ from ambulo.core.tables import table_text
 from ambulo.core.work import Work
 from ambulo.gait import Gait
 from ambulo.gait.comparison import pool_gaits
-from ambulo.gait.reference import has_adult_legs, leg_length
+from ambulo.gait.reference import has_adult_legs
+from ambulo.gait.walker import leg_length
 from ambulo.pipeline import measures
 from ambulo.pipeline.batch import AnyPath, as_paths, blaming, run_batch
 from ambulo.pipeline.inputs import load_walk

@@ -6,8 +6,8 @@ import numpy as np
 from markupsafe import Markup
 
 from ambulo.body import SIDES, Side
-from ambulo.gait import ANGLES, CYCLE_PERCENT, MAIN_ANGLES, PARAMETERS, Angle
-from ambulo.gait.comparison import MEASURES, Comparison
+from ambulo.gait import ANGLES, CYCLE_PERCENT, MAIN_ANGLES, MEASURES, PARAMETERS, Angle
+from ambulo.gait.comparison import Comparison
 from ambulo.views.curves import CYCLE_AXIS, degrees_axis, mean_and_spread
 from ambulo.views.page import render_page
 from ambulo.views.plots import Band, Line, line_plot
