@@ -115,7 +115,7 @@ class Camera:
 
     def rays(self, pixels: Floats) -> Floats:
         """Pixels (n, 2) to directions in the world (n, 3), each as long as takes it to a depth of 1."""
-        return np.c_[self.undistort(pixels), np.ones(len(pixels))] @ self.rotation
+        return np.asarray(np.c_[self.undistort(pixels), np.ones(len(pixels))] @ self.rotation)
 
     def _folding_radius(self) -> float:
         """Past this ideal radius the polynomial turns back, and would put points from outside the view into it."""

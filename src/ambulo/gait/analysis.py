@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ambulo.body import SIDES, Event, Motion, Side
+from ambulo.body import LEFTWARD, SIDES, Event, Motion, Side
 from ambulo.core.errors import UnusableWalkError
 from ambulo.core.series import LONGEST_FILLED_GAP, known_median
 from ambulo.gait.angles import joint_angles, sees_both_sides
@@ -13,7 +13,7 @@ from ambulo.gait.events import SAME_EVENT, detect_events, nearest_events
 from ambulo.gait.result import Gait, Stride
 from ambulo.gait.strides import cut_strides, find_footprints
 from ambulo.gait.uncertainty import ErrorModel
-from ambulo.gait.walker import LEFTWARD, Walker, follow
+from ambulo.gait.walker import Walker, follow
 
 LOWEST_EVENT_RATE = 12  # Hz; below it a swing spans too few frames to time its ends
 _UPRIGHT = 0.62  # leg lengths from the ankles up to the hips; a seated person has about 0.5

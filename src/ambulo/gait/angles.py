@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ambulo.body import SIDES, Side
+from ambulo.body import LEFTWARD, SIDES, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import known_median, unit_vectors
 from ambulo.gait.quantities import ANGLE_COLUMNS
-from ambulo.gait.walker import LEFTWARD, Walker
+from ambulo.gait.walker import Walker
 
 Series = Iterator[tuple[str, Floats]]
 _FORWARD, _LEFT, _UP = range(3)

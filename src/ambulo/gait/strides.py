@@ -8,12 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ambulo.body import SIDES, Event, EventKind, Side
+from ambulo.body import LEFTWARD, SIDES, Event, EventKind, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import known_median, sample, smooth
 from ambulo.gait.quantities import ANGLES, PARAMETERS
 from ambulo.gait.result import CYCLE_PERCENT, Footprint, Stride
-from ambulo.gait.walker import LEFTWARD, OTHER, Walker, swing_middle
+from ambulo.gait.walker import OTHER, Walker, swing_middle
 
 Measures = Iterator[tuple[str, float]]
 

@@ -20,7 +20,6 @@ from ambulo.core.series import (
     unit_vectors,
 )
 
-LEFTWARD: dict[Side, float] = {"left": 1.0, "right": -1.0}
 OTHER: dict[Side, Side] = {"left": "right", "right": "left"}
 COARSE_WIDTH = 0.05  # seconds of smoothing that keep steps apart and hide a tracker's jitter
 PLANTED_SHARE = 1 / 6  # of a stride: about what `_planted_frames` spans
