@@ -1,6 +1,5 @@
 """What a process or a stretch of one costs. Needs Linux."""
 
-import os
 import subprocess
 import sys
 import time
@@ -12,6 +11,15 @@ from pathlib import Path
 import av
 
 AMBULO = (sys.executable, "-m", "ambulo")
+# A process's peak of memory starts from its parent's, so the parent has to be a small one.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status)
+"""
 
 
 @dataclass
@@ -41,13 +49,11 @@ class Stopwatch:
 
 def time_process(command: Sequence[object], *, may_fail: bool = False) -> Cost:
     """The whole of a process, start-up included."""
-    words, wall = [str(word) for word in command], time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode and not may_fail:
-        raise subprocess.CalledProcessError(process.returncode, words)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - wall, usage.ru_maxrss / 1024)
+    words = [str(word) for word in command]
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *words], stdout=subprocess.PIPE, check=False)
+    if done.returncode and not may_fail:
+        raise subprocess.CalledProcessError(done.returncode, words)
+    return Cost(*map(float, done.stdout.split()))
 
 
 def recordings(trial: Path) -> list[Path]:

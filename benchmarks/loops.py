@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from costs import recordings
 
 from ambulo.cameras import Rig
 from ambulo.core.arrays import Floats
@@ -38,10 +39,10 @@ class Loop(Walk):
         return sum(int((seconds - (stride.end - self._start)) // self.period) + 1 for stride in self.own_strides)
 
 
-def filmed(walk: Walk, folder: Path, rig: Rig) -> Path:
+def filmed(walk: Walk, folder: Path, rig: Rig, **options: str) -> Path:
     """A trial that is filmed only if it is not there yet."""
-    options = FilmOptions(rate=RATE, calibration_error=1, quantiser=27)
-    return folder if folder.exists() else film(walk, folder, rig, options)
+    look = FilmOptions(rate=RATE, calibration_error=1, quantiser=27, **options)
+    return folder if folder.exists() else film(walk, folder, rig, look)
 
 
 def repeated(trial: Path, folder: Path, seconds: float) -> Path:
@@ -49,8 +50,8 @@ def repeated(trial: Path, folder: Path, seconds: float) -> Path:
     if not folder.exists():
         with atomic_path(folder) as draft:
             shutil.copytree(trial, draft)
-            for video in trial.glob("videos/*"):
-                _repeat_packets(video, draft / "videos" / video.name, round(seconds * RATE))
+            for video in recordings(trial):
+                _repeat_packets(video, draft / video.relative_to(trial), round(seconds * RATE))
     return folder
 
 
