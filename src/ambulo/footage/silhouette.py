@@ -67,6 +67,7 @@ class Footage:
     lags: Floats  # (frames, cameras) each picture's time less its frame's; NaN where a camera has no picture
     silhouettes: Sequence[tuple[Silhouette, ...]]  # by frame, then camera
     notes: tuple[str, ...] = ()
+    is_projected: bool = False  # from voxels, so that no silhouette misses a part of what the others show
 
     def silhouette(self, frame: int, camera: int) -> Silhouette:
         return self.silhouettes[frame][camera]

@@ -36,9 +36,10 @@ class Carver:
     """Carves single frames of one recording."""
 
     def __init__(self, footage: Footage, voxel_size: float, min_views: int | None = None) -> None:
-        """`min_views` is the thesis's k. By default one camera in six may miss a voxel."""
+        """`min_views` is the thesis's k. By default one real camera in six may miss a voxel."""
         count = len(footage.rig)
-        self.min_views = count - count // 6 if min_views is None else min_views
+        usual = count if footage.is_projected else count - count // 6
+        self.min_views = usual if min_views is None else min_views
         if not 2 <= self.min_views <= count:
             raise UnusableWalkError(f"has {count} cameras, so the views that a voxel needs must be from 2 to {count}")
         if not VOXEL_SIZES[0] <= voxel_size <= VOXEL_SIZES[1]:
