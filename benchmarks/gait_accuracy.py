@@ -21,7 +21,7 @@ from ambulo.core.arrays import Floats
 from ambulo.core.series import sample
 from ambulo.gait import ANGLE_COLUMNS, ANGLES, EXTREMES, MEASURES, Gait, Stride, analyze_gait
 from ambulo.gait.angles import joint_angles
-from ambulo.gait.events import SAME_EVENT, nearest_events
+from ambulo.gait.timeline import SAME_EVENT, nearest_events
 from ambulo.gait.walker import OTHER, follow
 from ambulo.mocap import read_motion
 from ambulo.pipeline import load_walk

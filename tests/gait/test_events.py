@@ -6,6 +6,7 @@ import pytest
 from ambulo.body import JOINT_INDEX, JOINTS, Event, Motion
 from ambulo.core.errors import UnusableWalkError
 from ambulo.gait import analyze_gait
+from ambulo.gait.timeline import nearest_events
 
 WALKS = {
     "normal": {"heading": 2.0},
@@ -46,6 +47,13 @@ def test_the_legs_are_enough(simulate, observe, without):
     assert_same_events(gait, walk.events, 0.03)
     assert "left_ankle_dorsiflexion" not in gait.angles
     assert np.isnan(gait.mean("foot_clearance")) == ("toe" in without)
+
+
+@pytest.mark.parametrize("rate", [15, 25, 50, 200])
+def test_strikes_are_neither_early_nor_late_at_any_rate(simulate, observe, rate):
+    walk = simulate()
+    strikes = [event for event in analyze_gait(observe(walk, rate)).events[1:-1] if event.kind == "foot_strike"]
+    assert abs(np.mean([found.time - true.time for found, true in nearest_events(strikes, walk.events)])) < 0.005
 
 
 def test_wrong_heights_of_heel_and_toe_move_no_event(simulate, observe):

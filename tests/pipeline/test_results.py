@@ -14,6 +14,7 @@ from ambulo.body import JOINTS, Event, Surface
 from ambulo.gait import ANGLES, PARAMETERS
 from ambulo.pipeline import ResultStore, load_or_analyze
 from ambulo.pipeline.motion_file import motion_bytes, read_motion_file
+from ambulo.pipeline.results import result_files
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -56,11 +57,28 @@ def test_the_files_hold_the_true_walk(result, true_walks):
     assert measured == pytest.approx((length, length / time, 120 / time), rel=0.02)
 
 
+def test_the_files_hold_the_margins_and_the_joints_uncertainty(result):
+    walk = ambulo.load_walk(result)
+    assert not (result / "uncertainty.csv").exists()
+    assert rows(result / "strides.csv")[0]["knee_flexion_peak_margin"] == ""
+    motion = replace(walk.motion, uncertainty=np.full(walk.motion.positions.shape[:2], 0.012))
+    gait = ambulo.analyze_gait(motion)
+    for name, content in result_files(replace(walk, motion=motion, gait=gait)).items():
+        (result / name).write_bytes(content)
+    assert {row["left_knee"] for row in rows(result / "uncertainty.csv")} == {"0.012000"}
+    written = float(rows(result / "strides.csv")[0]["knee_flexion_peak_margin"])
+    assert written == pytest.approx(np.degrees(gait.strides[0].margin("knee_flexion_peak")), abs=1e-6)
+    margins = json.loads((result / "summary.json").read_text())["margin"]
+    expected = (gait.margin("step_time"), gait.margin("step_time", "left"))
+    assert (margins["step_time"], margins["left"]["step_time"]) == pytest.approx(expected, abs=1e-6)
+
+
 def test_the_manual_names_every_file_column_and_key(result):
     summary, record = (json.loads((result / name).read_text()) for name in ("summary.json", "result.json"))
     names = {*files(result), *JOINTS, *ANGLES, *PARAMETERS, *rows(result / "strides.csv")[0]}
     names |= {*summary, *summary["settings"], *record, *record["origin"]}
     manual = (DOCS / "files.md").read_text(encoding="utf-8")
+    names = {"<measure>_margin" if name.endswith("_margin") else name for name in names}
     assert not {name for name in names if f"`{name}`" not in manual}
 
 

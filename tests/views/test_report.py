@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ambulo.body import JOINTS, Event, Motion
-from ambulo.gait import Gait
+from ambulo.gait import Gait, Uncertainty
 from ambulo.views import Overlay, render_report
 from ambulo.views.footprints import footprint_map
 from ambulo.views.spans import Span, excerpt
@@ -36,12 +36,25 @@ def hide(motion, frames=slice(None), joints=JOINTS):
 def test_measures_are_shown_by_side_with_spread_and_symmetry(known_walk):
     text = words(render_report("walk", *known_walk()))
     assert "Speed 1.20 m/s" in text
-    assert "Stride length m 1.20 ± 0.02 1.20 ± 0.02 0.95 to 1.50 1.9 / 1.9 0.0" in text
-    assert f"Stance % 60.0 ± 0.0 64.0 ± 0.0 59.4 to 68.0 0.0 / 0.0 {MINUS}6.5" in text
-    assert "Foot progression ° 6.0 ± 0.0 6.0 ± 0.0" in text
-    assert f"Step time s {DASH} {DASH} 0.44 to 0.64 {DASH} / {DASH} {DASH}" in text
+    assert "Stride length m 1.20 1.20 0.95 to 1.50 0.02 / 0.02 1.9 / 1.9 0.0" in text
+    assert f"Stance % 60.0 64.0 59.4 to 68.0 0.0 / 0.0 0.0 / 0.0 {MINUS}6.5" in text
+    assert "Foot progression ° 6.0 6.0 \N{MINUS SIGN}3.5 to 19.1 0.0 / 0.0" in text
+    assert f"Step time s {DASH} {DASH} 0.44 to 0.64 {DASH} / {DASH} {DASH} / {DASH} {DASH}" in text
     assert f"Step width {DASH} not measured" in text
     assert "fewer than 5 strides a side" in text
+
+
+def test_margins_are_rounded_up_and_shown_only_where_known(known_walk):
+    motion, gait = known_walk()
+    known = {"speed": Uncertainty(0.009, 0.024), "knee_flexion_peak": Uncertainty(np.radians(2), 0)}
+    events = {event: Uncertainty(0.01 if event.kind == "foot_strike" else 0.02, 0) for event in gait.events}
+    strides = tuple(replace(stride, uncertainties=known) for stride in gait.strides)
+    text = words(render_report("walk", motion, replace(gait, strides=strides, event_uncertainties=events)))
+    assert "Speed 1.20 m/s ±0.03, 95% margin Cadence 120 steps/min Stride" in text  # 1.96 x 0.015, from four strides
+    assert "Speed m/s 1.20 ±0.03 1.20 ±0.03" in text
+    assert "Left 0.00 1.22 1.00 1.22 ±0.06" in text
+    assert "Knee flexion, peak ° 60.0 ±4.0 60.0 ±4.0 Knee flexion, range ° 60.0 60.0" in text
+    assert "timed to ±20 ms, and a foot off to ±39 ms" in text
 
 
 def test_angle_curves_are_in_degrees_with_each_foot_off_marked(known_walk):
@@ -137,13 +150,13 @@ def test_without_a_stride_angles_are_drawn_against_time(known_walk):
     assert "Time (s)" in section(page, "angles")
 
 
-def test_uncertainty_is_the_median_in_millimetres(known_walk):
+def test_a_joints_margin_is_the_median_95_percent_radius_in_millimetres(known_walk):
     motion, gait = known_walk()
     uncertainty = np.full(motion.positions.shape[:2], 0.012)
     uncertainty[:, JOINTS.index("right_knee")], uncertainty[:3] = 0.03, 0.5
     text = words(section(render_report("walk", replace(motion, uncertainty=uncertainty), gait), "trust"))
-    assert "uncertain by 12 mm" in text
-    assert "Knee 100 / 100 12 / 30" in text
+    assert "to within 19 mm" in text
+    assert "Knee 100 / 100 19 / 48" in text
 
 
 @given(st.integers(1, 126), st.integers(0, 126), st.sets(st.sampled_from(JOINTS)), st.integers(0, 8))

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ambulo.body import LEFTWARD, SIDES, Event, Motion, Side
+from ambulo.body import SIDES, Event, Motion, Side
 from ambulo.core.errors import UnusableWalkError
 from ambulo.core.series import LONGEST_FILLED_GAP, known_median
 from ambulo.gait.angles import joint_angles, sees_both_sides
-from ambulo.gait.events import SAME_EVENT, detect_events, nearest_events
+from ambulo.gait.events import detect_events
 from ambulo.gait.result import Gait, Stride
 from ambulo.gait.strides import cut_strides, find_footprints
+from ambulo.gait.timeline import SAME_EVENT, nearest_events
 from ambulo.gait.uncertainty import ErrorModel
 from ambulo.gait.walker import Walker, follow
+from ambulo.gait.walking import check_walking
 
 LOWEST_EVENT_RATE = 12  # Hz; below it a swing spans too few frames to time its ends
-_UPRIGHT = 0.62  # leg lengths from the ankles up to the hips; a seated person has about 0.5
-_SCISSOR_SHARE = 0.25  # of a step, the least that each leg gives; about half in walking
 _LONGEST_TRUE_SWING = 1.2  # seconds
 _SWING_PER_STEP = 0.8
 SLOWED = f"Every swing lasts over {_LONGEST_TRUE_SWING} s. If this is slow motion, state the rate with --rate."
@@ -33,7 +33,7 @@ def analyze_gait(
     if len(motion.times) < 3:
         raise UnusableWalkError("nobody walks: the recording is a still pose, of fewer than 3 frames")
     walker = follow(motion)
-    _check_walking(walker)
+    check_walking(walker)
     angles = joint_angles(walker, {name: walker.on_frames(turns) for name, turns in motion.rotations.items()})
     detected = detect_events(walker) if motion.rate >= LOWEST_EVENT_RATE else {}
     chosen, event_note = (
@@ -57,40 +57,6 @@ def analyze_gait(
         corrected=events is not None,
         event_uncertainties=errors.events,
     )
-
-
-def _check_walking(walker: Walker) -> None:
-    if not walker.leg_length > 0:
-        raise UnusableWalkError("nobody walks: no frame has a hip, a knee and an ankle")
-    if not walker.steps:
-        raise UnusableWalkError("nobody walks: the legs take no step")
-    stepping = np.concatenate([np.arange(step.first, step.last + 1) for step in walker.steps])
-    height = (walker.middle("hip") - walker.middle("ankle"))[stepping, 2]
-    if not known_median(height) > _UPRIGHT * walker.leg_length:
-        raise UnusableWalkError("nobody walks: the legs move, but do not carry the body")
-    scissors = _scissor_steps(walker)
-    if not (scissors and _gets_somewhere(walker) if walker.has_travel else scissors > 1):
-        raise UnusableWalkError("nobody walks: the legs move, but do not take the body from one foot to the other")
-
-
-def _scissor_steps(walker: Walker) -> int:
-    """Counts the steps in which one foot moves forwards under the hips and the other back: not a leg that is swung."""
-    left, right = (walker.ahead(walker.joint(f"{side}_ankle") - walker.middle("hip")) for side in SIDES)
-    count = 0
-    for step in walker.steps:
-        seen = step.first + np.flatnonzero(np.isfinite(left[step.first : step.last + 1]))
-        if len(seen):
-            moves = [LEFTWARD[step.side] * (path[seen[-1]] - path[seen[0]]) for path in (left, -right)]
-            count += min(moves) > _SCISSOR_SHARE * sum(moves)
-    return count
-
-
-def _gets_somewhere(walker: Walker) -> bool:
-    """Whether the hips make way against the planted foot, which on a treadmill is over the belt."""
-    hips = walker.middle("hip")[:, :2]
-    seen = np.isfinite(hips[:, 0])
-    reach = np.linalg.norm(np.ptp(hips[seen], axis=0)) / walker.leg_length
-    return bool(reach > min(0.5, 0.25 * np.ptp(walker.times[seen])))  # a short clip has no time for half a leg length
 
 
 def _choose_events(motion: Motion, walker: Walker, detected: tuple[Event, ...]) -> tuple[tuple[Event, ...], list[str]]:

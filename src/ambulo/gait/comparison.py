@@ -11,7 +11,7 @@ from ambulo.body import SIDES, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import sample
 from ambulo.gait.quantities import ANGLES, MEASURES
-from ambulo.gait.result import Z_95, Gait, Stride
+from ambulo.gait.result import Z_95, Gait, Stride, pooled_deviation
 
 _FEWEST_FOR_LIMITS = 3
 _SAME_STRIKE = 0.2  # seconds between two systems' times for one foot strike, at most
@@ -129,12 +129,12 @@ def _between_visits(visits: list[list[list[Stride]]], name: str, sides: Sequence
         means.append([values.mean() if len(values) else math.nan for values in strides])
         if all(trials):
             units = trials if by_trials else [list(values[:, None]) for values in strides]
-            deviation, freedom = _pooled_deviation([np.array([unit.mean() for unit in visit]) for visit in units])
+            deviation, freedom = pooled_deviation([np.array([unit.mean() for unit in visit]) for visit in units])
             shares = [len(unit) / len(values) for visit, values in zip(units, strides, strict=True) for unit in visit]
             if freedom:
                 errors.append(deviation * math.hypot(*shares))
                 freedoms.append(freedom)
-                spreads.append(_pooled_deviation(strides)[0])
+                spreads.append(pooled_deviation(strides)[0])
     # A side that one visit lacks is left out of both, or a limp would pass for a change.
     shared = [pair for pair in means if np.isfinite(pair).all()]
     first, second = np.mean(shared, axis=0) if shared else np.fmax.reduce(means)
@@ -168,13 +168,6 @@ def _matched_strides(first: Gait, second: Gait, offset: float) -> Iterator[tuple
 def _values(strides: Sequence[Stride], name: str, side: Side) -> Floats:
     values: Floats = np.array([stride.measure(name) for stride in strides if stride.side == side])
     return values[np.isfinite(values)]
-
-
-def _pooled_deviation(groups: Sequence[Floats]) -> tuple[float, int]:
-    """The standard deviation within groups, and its degrees of freedom."""
-    freedom = sum(len(values) - 1 for values in groups)
-    squares = sum(float(values.var()) * len(values) for values in groups)
-    return math.sqrt(squares / freedom) if freedom else math.nan, freedom
 
 
 def _agreement(differences: Floats) -> Agreement:

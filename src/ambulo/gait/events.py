@@ -1,8 +1,7 @@
 """Foot strikes and foot offs from the motion of the feet."""
 
 import math
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,8 +11,6 @@ from ambulo.body import SIDES, Event, Side
 from ambulo.core.arrays import Bools, Floats, Ints, runs
 from ambulo.core.series import known_median, smooth, usual_interval
 from ambulo.gait.walker import COARSE_WIDTH, OTHER, Walker, jitter, swing_middle
-
-SAME_EVENT = 0.15  # seconds between two timings of one event, at most
 
 # Speeds that mark an event, as multiples of the body's. None is zero: heel and toe lie above the sole and roll about
 # its ends. A toe as fast as the body has stopped falling behind it.
@@ -67,14 +64,6 @@ def detect_events(walker: Walker) -> dict[Event, Sharpness]:
     else:
         found = [(event, Sharpness()) for side in SIDES for event in _events_from_reach(walker, side)]
     return dict(sorted(pair for pair in found if math.isfinite(pair[0].time)))
-
-
-def nearest_events(events: Sequence[Event], others: Sequence[Event]) -> Iterator[tuple[Event, Event]]:
-    """Each event with the nearest of its side and kind among `others`, which are in order, if there is one."""
-    for group in sorted({other[1:] for other in others}):
-        alike = [other for other in others if other[1:] == group]
-        borders = [(one.time + following.time) / 2 for one, following in pairwise(alike)]
-        yield from ((event, alike[bisect(borders, event.time)]) for event in events if event[1:] == group)
 
 
 def _events_from_speeds(walker: Walker) -> Iterator[tuple[Event, Sharpness]]:

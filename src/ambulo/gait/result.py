@@ -1,7 +1,7 @@
 """`Gait`: the events, strides and angles of one walk, and their statistics."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -112,8 +112,7 @@ class Gait:
             return Statistic(math.nan, math.nan, math.nan, 0)
         count = sum(len(values) for values in groups)
         mean = float(np.mean([values.mean() for values in groups]))
-        squares = sum(float(values.var()) * len(values) for values in groups)
-        deviation = math.sqrt(squares / (count - len(groups))) if count > len(groups) else math.nan
+        deviation, _ = pooled_deviation(groups)
         has_ratio = mean > 0 and not MEASURES[name].signed
         return Statistic(mean, deviation, 100 * deviation / mean if has_ratio else math.nan, count)
 
@@ -153,3 +152,15 @@ class Gait:
     def _values(self, name: str, side: Side) -> Floats:
         values: Floats = np.array([stride.measure(name) for stride in self.averaged_strides(side)])
         return values[np.isfinite(values)]
+
+
+def cycle_times(start: float, end: float) -> Floats:
+    """When a stride is at each of `CYCLE_PERCENT`."""
+    return start + (end - start) * CYCLE_PERCENT / 100
+
+
+def pooled_deviation(groups: Sequence[Floats]) -> tuple[float, int]:
+    """The standard deviation within groups, and its degrees of freedom."""
+    freedom = sum(len(values) - 1 for values in groups)
+    squares = sum(float(values.var()) * len(values) for values in groups)
+    return math.sqrt(squares / freedom) if freedom else math.nan, freedom

@@ -1,18 +1,18 @@
 """Strides and footprints from events."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from ambulo.body import LEFTWARD, SIDES, Event, EventKind, Side
+from ambulo.body import LEFTWARD, SIDES, Event, Side
 from ambulo.core.arrays import Floats
 from ambulo.core.series import known_median, sample, smooth
 from ambulo.gait.quantities import ANGLES, PARAMETERS
-from ambulo.gait.result import CYCLE_PERCENT, Footprint, Stride
+from ambulo.gait.result import Footprint, Stride, cycle_times
+from ambulo.gait.timeline import Timeline
 from ambulo.gait.walker import OTHER, Walker, swing_middle
 
 Measures = Iterator[tuple[str, float]]
@@ -24,32 +24,17 @@ _LONGEST_STRIDE = 8.0  # seconds
 _SLOW = 0.8  # of the median stride's speed
 _STANDING_TIME, _STANDING_SPEED = 0.5, 0.1  # seconds, and a share of that speed
 _USUAL_STANCE_TIME = 0.65  # seconds
-FOOT_FLAT = (0.25, 0.5)  # shares of stance
+FOOT_FLAT = np.linspace(0.25, 0.5, 9)  # shares of stance
 USUAL_STANCE = 0.6  # share of a stride
 MID_SWING = np.linspace(0.4, 0.7, 13)  # shares of swing
 _CLEARANCE_WIDTH = 0.025  # seconds of smoothing, without which the least of noisy heights would be too low
 _MIRRORED = ("pelvis_obliquity", "pelvis_rotation", "trunk_obliquity", "trunk_rotation")
 
 
-class Timeline:
-    def __init__(self, events: Sequence[Event]) -> None:
-        self._times: dict[tuple[Side, EventKind], list[float]] = {}
-        for time, side, kind in sorted(events):
-            self._times.setdefault((side, kind), []).append(time)
-
-    def within(self, side: Side, kind: EventKind, start: float = -math.inf, end: float = math.inf) -> list[float]:
-        times = self._times.get((side, kind), [])
-        return times[bisect_right(times, start) : bisect_left(times, end)]
-
-    def only(self, side: Side, kind: EventKind, start: float, end: float) -> float:
-        """The one such event between two times; NaN if there is none, or several."""
-        times = self.within(side, kind, start, end)
-        return times[0] if len(times) == 1 else math.nan
-
-
 def cut_strides(walker: Walker, events: Sequence[Event], angles: Mapping[str, Floats]) -> tuple[list[Stride], int]:
     """The whole strides in order of time, and how many spans from strike to strike were not strides."""
     timeline = Timeline(events)
+    # The middle of each step, which shows a swing even where its events were missed.
     swings = Timeline([Event(walker.times[swing_middle(walker, step)], step.side, "foot_off") for step in walker.steps])
     spans = [(start, end, side) for side in SIDES for start, end in pairwise(timeline.within(side, "foot_strike"))]
     unbroken = [
@@ -94,17 +79,13 @@ def _stride(
     start: float,
     end: float,
 ) -> Stride:
-    off, other_strike = (
-        timeline.only(side, "foot_off", start, end),
-        timeline.only(OTHER[side], "foot_strike", start, end),
-    )
-    other_off = timeline.only(OTHER[side], "foot_off", start, end)
+    other_off, other_strike, off = (event.time for event in timeline.in_stride(side, start, end))
     measures = dict(_timing(start, other_off, other_strike, off, end))
     if walker.has_travel:
         measures |= _distances(walker, side, start, other_strike, end)
         if not math.isnan(off):
             measures |= _foot(walker, toe_height, side, start, off, end)
-    cycle = start + (end - start) * CYCLE_PERCENT / 100
+    cycle = cycle_times(start, end)
     curves = {
         name: sample(walker.times, angles[angle.column(side)], cycle) * (LEFTWARD[side] if name in _MIRRORED else 1)
         for name, angle in ANGLES.items()
@@ -138,13 +119,13 @@ def _distances(walker: Walker, side: Side, start: float, other_strike: float, en
         along, other = (last - first) / length, f"{OTHER[side]}_ankle"
         yield "step_length", ((last - _place(walker, other, other_strike)) / along).real
         # At its strike a foot that points outwards has its ankle inside its print, so width waits for the flat foot.
-        flat = (end - start) * USUAL_STANCE * np.linspace(*FOOT_FLAT, 9)
+        flat = (end - start) * USUAL_STANCE * FOOT_FLAT
         apart = _place(walker, f"{side}_ankle", start + flat) - _place(walker, other, other_strike + flat)
         yield "step_width", LEFTWARD[side] * (apart / along).imag
 
 
 def _foot(walker: Walker, toe_height: Floats, side: Side, start: float, off: float, end: float) -> Measures:
-    flat = start + (off - start) * np.linspace(*FOOT_FLAT, 9)
+    flat = start + (off - start) * FOOT_FLAT
     heel, toe = _flat_foot(walker, side, flat)
     heading = sample(walker.times, walker.heading, flat).mean()
     yield "foot_progression_angle", LEFTWARD[side] * float(np.angle((toe - heel) * np.exp(-1j * heading)))
@@ -165,7 +146,7 @@ def find_footprints(walker: Walker, events: Sequence[Event]) -> list[Footprint]:
         timeline = Timeline(own)
         for start in starts:
             stance = min([start + usual, *timeline.within(side, "foot_off", start, start + usual)]) - start
-            flat = (start + stance * np.linspace(*FOOT_FLAT, 9)).clip(walker.times[0], walker.times[-1])
+            flat = (start + stance * FOOT_FLAT).clip(walker.times[0], walker.times[-1])
             heel, toe = _flat_foot(walker, side, flat)
             heading = float(np.angle(toe - heel))
             if math.isnan(heading):

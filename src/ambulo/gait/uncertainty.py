@@ -8,12 +8,13 @@ import numpy as np
 
 from ambulo.body import SIDES, Event, Motion, Side
 from ambulo.core.series import known_median, sample
-from ambulo.gait.events import SAME_EVENT, Sharpness, nearest_events
+from ambulo.gait.events import Sharpness
 from ambulo.gait.joint_errors import JointError, JointErrors
 from ambulo.gait.quantities import MAIN_ANGLES
-from ambulo.gait.result import CYCLE_PERCENT, UNKNOWN, Stride, Uncertainty
-from ambulo.gait.strides import FOOT_FLAT, MID_SWING, USUAL_STANCE, Timeline
-from ambulo.gait.walker import OTHER, PLANTED_SHARE, Walker
+from ambulo.gait.result import UNKNOWN, Stride, Uncertainty, cycle_times
+from ambulo.gait.strides import FOOT_FLAT, MID_SWING, USUAL_STANCE
+from ambulo.gait.timeline import SAME_EVENT, Timeline, nearest_events
+from ambulo.gait.walker import PLANTED_SHARE, Walker
 
 Uncertainties = Iterator[tuple[str, Uncertainty]]
 
@@ -43,12 +44,8 @@ class ErrorModel:
         self.events = _against_detected(events, {event: self._timing(event, own) for event, own in detected.items()})
 
     def with_uncertainties(self, stride: Stride) -> Stride:
-        side, other = stride.side, OTHER[stride.side]
-        start, end = Event(stride.start, side, "foot_strike"), Event(stride.end, side, "foot_strike")
-        off, other_strike, other_off = (
-            Event(self._timeline.only(own, kind, stride.start, stride.end), own, kind)
-            for own, kind in ((side, "foot_off"), (other, "foot_strike"), (other, "foot_off"))
-        )
+        start, end = (Event(time, stride.side, "foot_strike") for time in (stride.start, stride.end))
+        other_off, other_strike, off = self._timeline.in_stride(stride.side, stride.start, stride.end)
         timings = (self.events.get(event, UNKNOWN) for event in (start, other_off, other_strike, off, end))
         found = dict(_times(stride.end - stride.start, *timings))
         found |= self._distances(stride, found["stride_time"], other_strike, end)
@@ -78,7 +75,7 @@ class ErrorModel:
         other = self._joints.at(f"{other_strike.side}_ankle", other_strike.time)
         strikes = (self.events[event].times(self._ankle_speed(event)) for event in (other_strike, end))
         yield "step_length", _joined(_change(last), _change(other), Uncertainty(belt / 2, 0), *strikes)
-        flat = duration * USUAL_STANCE * sum(FOOT_FLAT) / 2
+        flat = duration * USUAL_STANCE * float(FOOT_FLAT.mean())
         stands = ((side, stride.start + flat), (other_strike.side, other_strike.time + flat))
         yield "step_width", _joined(*(_place(self._joints.at(f"{own}_ankle", when)) for own, when in stands))
 
@@ -95,14 +92,14 @@ class ErrorModel:
     def _foot(self, stride: Stride, off: float) -> Uncertainties:
         if math.isnan(off):
             return
-        flat = stride.start + (off - stride.start) * sum(FOOT_FLAT) / 2
+        flat = stride.start + (off - stride.start) * float(FOOT_FLAT.mean())
         yield "foot_progression_angle", _place(self._angle("foot_progression_angle", stride.side, flat))
         swinging = off + (stride.end - off) * float(MID_SWING.mean())
         heights = (self._joints.at(f"{stride.side}_toe", when) for when in (flat, swinging))
         yield "foot_clearance", _joined(*map(_change, heights))
 
     def _extremes(self, stride: Stride) -> Uncertainties:
-        cycle = stride.start + (stride.end - stride.start) * CYCLE_PERCENT / 100
+        cycle = cycle_times(stride.start, stride.end)
         for name in (name for name in MAIN_ANGLES if name in stride.curves):
             curve = stride.curves[name]
             greatest, least = (self._angle(name, stride.side, cycle[at]) for at in (curve.argmax(), curve.argmin()))

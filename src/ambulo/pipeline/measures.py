@@ -1,19 +1,23 @@
 """A walk's measures as the tables and the summary of a result folder. docs/files.md defines every column and key."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from ambulo.body import SIDES, Side
+from ambulo.body import JOINTS, SIDES, Side
+from ambulo.core.arrays import Floats
 from ambulo.core.tables import Cell, table_text
-from ambulo.gait import ANGLE_COLUMNS, ANGLES, CYCLE_PERCENT, PARAMETERS, Gait
+from ambulo.gait import ANGLE_COLUMNS, ANGLES, CYCLE_PERCENT, EXTREMES, MEASURES, PARAMETERS, Gait
 from ambulo.pipeline.record import FORMAT_VERSION
 from ambulo.pipeline.walk import Walk
 
-STRIDE_COLUMNS = ("side", "start", "end", *PARAMETERS, "turning", "halting", "excluded")
+STRIDE_COLUMNS = (
+    *("side", "start", "end", *PARAMETERS, "turning", "halting", "excluded"),
+    *(*EXTREMES, *(f"{name}_margin" for name in MEASURES)),
+)
 
 _ANGLE_DECIMALS = 3
 _ALWAYS_LISTED = ("left_knee_flexion", "right_knee_flexion")
@@ -24,6 +28,10 @@ def angles_text(gait: Gait) -> str:
     unknown = np.full(len(gait.times), np.nan)
     series = [ANGLE_COLUMNS[column].in_unit(gait.angles.get(column, unknown)) for column in columns]
     return table_text(("time", *columns), np.column_stack((gait.times, *series)))
+
+
+def uncertainty_text(times: Floats, uncertainty: Floats) -> str:
+    return table_text(("time", *JOINTS), np.column_stack((times, uncertainty)))
 
 
 def events_text(gait: Gait) -> str:
@@ -44,6 +52,8 @@ def stride_rows(gait: Gait) -> Iterator[tuple[Cell, ...]]:
             stride.turning,
             stride.halting,
             stride.excluded,
+            *(extreme.in_unit(stride.measure(name)) for name, extreme in EXTREMES.items()),
+            *(measure.in_unit(stride.margin(name)) for name, measure in MEASURES.items()),
         )
         for stride in gait.strides
     )
@@ -80,22 +90,25 @@ def summarize(walk: Walk) -> dict[str, Any]:
 
 
 def statistics(gait: Gait) -> dict[str, Any]:
-    """The counts, means and spreads of a summary."""
+    """The counts, means, margins and spreads of a summary."""
     return {
         "strides": len(gait.strides),
         "averaged_strides": len(gait.averaged_strides()),
-        **_means(gait, None),
-        **{side: _means(gait, side) for side in SIDES},
-        "deviation": {
-            name: measured(each.in_unit(gait.statistic(name).deviation)) for name, each in PARAMETERS.items()
-        },
-        "variability": {name: measured(gait.statistic(name).variability) for name in PARAMETERS},
-        "symmetry": {name: measured(gait.symmetry(name)) for name in PARAMETERS},
+        **_by_side(gait.mean),
+        "margin": _by_side(gait.margin),
+        "deviation": {name: measured(each.in_unit(gait.statistic(name).deviation)) for name, each in MEASURES.items()},
+        "variability": {name: measured(gait.statistic(name).variability) for name in MEASURES},
+        "symmetry": {name: measured(gait.symmetry(name)) for name in MEASURES},
     }
 
 
-def _means(gait: Gait, side: Side | None) -> dict[str, float | None]:
-    return {name: measured(parameter.in_unit(gait.mean(name, side))) for name, parameter in PARAMETERS.items()}
+def _by_side(statistic: Callable[[str, Side | None], float]) -> dict[str, Any]:
+    """Each measure's statistic over both sides, and under `left` and `right` that of each."""
+
+    def of(side: Side | None) -> dict[str, float | None]:
+        return {name: measured(measure.in_unit(statistic(name, side))) for name, measure in MEASURES.items()}
+
+    return {**of(None), **{side: of(side) for side in SIDES}}
 
 
 def measured(value: float | None) -> float | None:

@@ -36,6 +36,8 @@ def result_files(walk: Walk) -> dict[str, bytes]:
         SUMMARY_FILE: json.dumps(measures.summarize(walk), indent=2, allow_nan=False) + "\n",
         REPORT_FILE: render_report(walk.name, walk.motion, walk.gait, walk.overlays),
     }
+    if walk.motion.uncertainty is not None:
+        texts["uncertainty.csv"] = measures.uncertainty_text(walk.motion.times, walk.motion.uncertainty)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}  # a file's name may be no Unicode
     files[MOTION_FILE] = motion_bytes(walk.motion)
     if walk.measures:

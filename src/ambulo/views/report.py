@@ -1,9 +1,10 @@
 """report.html: one walk, for a clinician to read."""
 
+import math
 from collections.abc import Sequence
 
 from ambulo.body import SIDES, Motion
-from ambulo.gait import MAIN_ANGLES, PARAMETERS, Gait
+from ambulo.gait import EXTREMES, MAIN_ANGLES, PARAMETERS, Gait
 from ambulo.gait.reference import REFERENCE, has_adult_legs, normal_range
 from ambulo.views.curves import angle_plots, trend_plots
 from ambulo.views.footprints import footprint_map
@@ -12,7 +13,7 @@ from ambulo.views.page import render_page
 from ambulo.views.panels import PANEL_SIZE, camera_panels
 from ambulo.views.spans import Span, excerpt
 from ambulo.views.timeline import timeline
-from ambulo.views.trust import FEW_STRIDES, assess
+from ambulo.views.trust import FEW_STRIDES, assess, margin_text
 from ambulo.views.walker import walker_data
 
 HEADLINES = ("speed", "cadence", "stride_length", "step_width", "double_support_percent")
@@ -63,6 +64,8 @@ def _statistics(gait: Gait, shown: Span | None, *, adult: bool) -> dict[str, obj
         "counts": {side: len(gait.averaged_strides(side)) for side in SIDES},
         "few_strides": FEW_STRIDES,
         "parameters": PARAMETERS.values(),
+        "extremes": [quantity for quantity in EXTREMES.values() if math.isfinite(gait.mean(quantity.name))],
+        "margin_text": margin_text,
         "headlines": [PARAMETERS[key] for key in HEADLINES],
         "normal_ranges": {name: normal_range(name) for name in PARAMETERS} if adult else {},
         "reference": REFERENCE,

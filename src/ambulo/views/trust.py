@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body import JOINT_INDEX, JOINTS, SIDES, Motion
-from ambulo.core.arrays import Floats
+from ambulo.body import JOINT_INDEX, JOINTS, SIDES, EventKind, Motion
+from ambulo.body.motion import RADIUS_95
+from ambulo.core.series import known_median
 from ambulo.gait import ANGLES, PARAMETERS, Gait, Quantity
+from ambulo.views.page import number
 from ambulo.views.spans import Span, gaps
 
 FEW_STRIDES = 5  # with fewer on a side, the page warns that spreads are rough
@@ -26,13 +28,15 @@ _NEEDS = {
 class JointQuality(NamedTuple):
     tracked: float  # % of frames with a position, filled or not
     filled: float  # % of frames that were interpolated; NaN if the source does not say
-    uncertainty: float  # the median, in millimetres; NaN if the source gives none
+    margin: float  # the median radius that holds the true place 95% of the time, in millimetres; NaN if not known
 
 
 class Trust(NamedTuple):
     coverage: float  # % of the recording's time in which both legs are known
     gaps: list[Span]  # between the first sighting and the last
-    uncertainty: float  # the median over all joints and frames, in millimetres
+    margin: float  # as in `JointQuality`, over all joints
+    strike_margin: float  # the median, in milliseconds
+    off_margin: float
     joints: dict[str, list[JointQuality]]  # "knee" -> left and right; "head" -> one. Only those that were ever tracked
     labelled_events: bool
     unmeasured: dict[str, list[str]]  # a reason -> labels of quantities
@@ -41,27 +45,37 @@ class Trust(NamedTuple):
 def assess(motion: Motion, gait: Gait) -> Trust:
     whole, missing = Span(motion.times[0], motion.times[-1]), gaps(motion)
     known = np.isfinite(motion.positions[..., 0])
-    errors = np.where(known, np.nan if motion.uncertainty is None else 1000 * motion.uncertainty, np.nan)
+    errors = np.where(known, np.nan if motion.uncertainty is None else 1000 * RADIUS_95 * motion.uncertainty, np.nan)
     filled = np.full(len(JOINTS), np.nan) if motion.interpolated is None else 100 * motion.interpolated.mean(axis=0)
     joints = defaultdict(list)
     for name, index in JOINT_INDEX.items():
-        quality = JointQuality(100 * known[:, index].mean(), filled[index], _median(errors[:, index]))
+        quality = JointQuality(100 * known[:, index].mean(), filled[index], known_median(errors[:, index]))
         joints[name.rpartition("_")[2]].append(quality)
     seen = {name: sides for name, sides in joints.items() if any(side.tracked for side in sides)}
     covered = 1 - sum(gap.duration for gap in missing) / whole.duration if whole.duration else math.nan
     return Trust(
         coverage=min(100 * covered, 99 if missing else 100),  # a short gap must not round to a perfect score
         gaps=[gap for gap in missing if whole.start < gap.start and gap.end < whole.end],
-        uncertainty=_median(errors),
+        margin=known_median(errors),
+        strike_margin=_event_margin(gait, "foot_strike"),
+        off_margin=_event_margin(gait, "foot_off"),
         joints=seen,
         labelled_events=bool(set(gait.events) & set(motion.events)),
         unmeasured=_unmeasured(motion, gait, set(seen)),
     )
 
 
-def _median(values: Floats) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.median(known)) if len(known) else math.nan
+def margin_text(quantity: Quantity, margin: float) -> str:
+    """Rounded up, so that none looks smaller than it is. Empty where it is not known."""
+    if not math.isfinite(margin):
+        return ""
+    step = 10.0**-quantity.decimals
+    return f"±{number(step * math.ceil(quantity.in_unit(margin) / step), quantity.decimals)}"
+
+
+def _event_margin(gait: Gait, kind: EventKind) -> float:
+    margins = [own.margin for event, own in gait.event_uncertainties.items() if event.kind == kind]
+    return 1000 * known_median(np.array(margins))
 
 
 def _unmeasured(motion: Motion, gait: Gait, joints: set[str]) -> dict[str, list[str]]:
