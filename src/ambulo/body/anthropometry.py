@@ -31,15 +31,15 @@ class Section(NamedTuple):
 
 LENGTHS = {
     "ankle_height": Measure(0.055, 0.003),
-    "shank_length": Measure(0.241, 0.006),
-    "thigh_length": Measure(0.234, 0.006),
+    "shank_length": Measure(0.241, 0.004),
+    "thigh_length": Measure(0.234, 0.004),
     "trunk_length": Measure(0.272, 0.007),  # hips to shoulders
     "head_height": Measure(0.198, 0.006),  # shoulders to the top of the head
     "hip_spacing": Measure(0.100, 0.004, 0.002),
     "shoulder_spacing": Measure(0.205, 0.009, 0.003),
-    "upper_arm_length": Measure(0.160, 0.005),
-    "forearm_length": Measure(0.148, 0.005),
-    "hand_length": Measure(0.100, 0.005),
+    "upper_arm_length": Measure(0.160, 0.004),
+    "forearm_length": Measure(0.148, 0.003),
+    "hand_length": Measure(0.100, 0.003),
     "heel_length": Measure(0.038, 0.003),  # behind the ankle
     "midfoot_length": Measure(0.075, 0.004),  # ankle to ball
     "toe_length": Measure(0.046, 0.004),
@@ -94,11 +94,24 @@ BAG = {
 }
 _GIRTH_SPREAD = 0.13  # of a section's own size, clothes included
 _SIZE_SPREAD = 0.05  # of the rough stature that the prior starts from
+# Besides size and build, these are the ways in which several measures vary together, for one standard deviation.
+_LONG_LIMBS = {
+    "thigh_length": 0.005,
+    "shank_length": 0.005,
+    "upper_arm_length": 0.0035,
+    "forearm_length": 0.003,
+    "hand_length": 0.001,
+    "trunk_length": -0.0065,
+    "head_height": -0.0035,
+}
+# No surface shows how deep the hip lies. Where it lies further back, the flesh of both bones that meet in it lies
+# further forward, by less and less towards knee and shoulder. Only the way in which the thighs swing can tell.
+_HIP_PLAY = 0.01
+_NEAR_HIP = {"seat": 1, "belly": 0.77, "waist": 0.55, "chest": 0.3, "upper_thigh": 0.82, "thigh": 0.53, "lower_thigh": 0.22}
 
 
 def _measures() -> dict[str, Measure]:
-    # `size` is the stature that the proportions scale with; `build` is in hundredths of it for each standard deviation.
-    measures = {"size": Measure(1.0, _SIZE_SPREAD), "build": Measure(0.0, 0.01), **LENGTHS, **BAG}
+    measures = {"size": Measure(1.0, 0.0), **LENGTHS, **BAG}  # `size` is the stature that the proportions scale with
     for name, section in (TRUNK_SECTIONS | HEAD_SECTIONS | LIMB_SECTIONS | END_SECTIONS).items():
         for way, half in (("depth", section.depth), ("width", section.width)):
             measures[f"{name}_{way}"] = Measure(half, _GIRTH_SPREAD * half, section.fleshy * half)
@@ -140,11 +153,10 @@ class Expectation:
     def precision(self) -> Floats:
         """The inverse covariance (measures, measures) about `shape`."""
         usual, spread, with_build = np.array(list(MEASURES.values())).T
-        unexplained = np.eye(len(MEASURES))
-        unexplained[2:, MEASURE_INDEX["size"]] = -usual[2:]
-        unexplained[2:, MEASURE_INDEX["build"]] = -with_build[2:] / MEASURES["build"].spread
-        whitened = unexplained / (spread[:, None] * self.stature)
-        return np.asarray(whitened.T @ whitened)
+        limbs = sum(change * measure(name) for name, change in _LONG_LIMBS.items())
+        hip = sum(_HIP_PLAY * share * measure(f"{name}_forward") for name, share in _NEAR_HIP.items())
+        together = np.array([_SIZE_SPREAD * usual, with_build, limbs, hip])
+        return np.linalg.inv((np.diag(spread**2) + together.T @ together) * self.stature**2)
 
 
 def describe(shape: Floats, has_bag: bool = False) -> dict[str, float]:

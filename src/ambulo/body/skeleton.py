@@ -81,9 +81,9 @@ _LEFT = (
         Freedom("extension", "-y", 0.05, 0.25, 100, -0.15, 1.1),
     )),
     Segment("girdle", "trunk", (NONE, measure("shoulder_spacing") / 2, measure("trunk_length") - LUMBAR_HEIGHT), (
-        Freedom("forward", "X", 0, 0.012, 1),
+        Freedom("forward", "X", 0, 0.008, 1),
         Freedom("outward", "Y", 0, 0.005, 0.7),
-        Freedom("shrug", "Z", 0, 0.012, 1),
+        Freedom("shrug", "Z", 0, 0.02, 1),
     )),
     Segment("upper_arm", "girdle", (NONE, NONE, NONE), (
         Freedom("abduction", "x", 0.15, 0.4, 10, -0.25, 2.9),

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ambulo.core.arrays import Bytes, Floats, Ints
+from ambulo.core.arrays import Bools, Bytes, Floats, Ints
 from ambulo.core.kernels import inlined
 from ambulo.tracking.contour import shapes
 from ambulo.tracking.contour.matches import MAX_SAMPLES, ON_CREASE, SAMPLE_SPACING, SLACK, record
@@ -31,6 +31,7 @@ def match_creases(
     bits: Bytes,
     view: Ints,
     row: Floats,
+    creased: Bools,
     palette: Floats,
     reach: float,
     matches: Floats,
@@ -39,6 +40,8 @@ def match_creases(
     """Give each piece of each flank its best crease, if the piece is in sight and has the body behind it."""
     best = np.empty((MAX_SAMPLES, _GAP + 1))
     for link in range(len(links)):
+        if not creased[link]:
+            continue
         depth = shapes.link_depth(ellipses, links, link, 0.5)
         near = reach / depth
         first = _first_from(points, view, boxes[1, link] - near)

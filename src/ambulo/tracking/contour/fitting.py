@@ -23,7 +23,7 @@ from ambulo.tracking.contour.views import Views
 # Neighbouring edge points err together, because cloth folds and the body is no ellipsoid. So each counts for less than
 # its own scatter suggests, and many frames tell little more about the shape than a few do.
 _POINT_ERROR = 0.010  # metres
-_FRAMES_PER_LOOK = 6.0  # the shape prior counts once for this many frames
+_FRAMES_PER_LOOK = 4.0  # the shape prior counts once for this many frames
 _TELLING_VIEWS = 4  # further cameras see the same folds again, so they share the weight of this many
 _CHUNK = 16  # frames for one thread at a time; fixed, so that sums do not depend on the number of threads
 _STEPS = np.where(TREE[:, SLIDES], 0.04, 0.25)  # the largest in one round, metres or radians

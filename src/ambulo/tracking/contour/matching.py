@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.body.limbs import BEAD_NODES, LINKS, PosedBody
+from ambulo.body.limbs import ARM_PARTS, BEAD_NODES, LINKS, PosedBody, links_except
 from ambulo.core.arrays import Bools, Bytes, Floats, Ints
 from ambulo.core.kernels import inlined, kernel
 from ambulo.tracking.contour import shapes
@@ -24,6 +24,8 @@ from ambulo.tracking.contour.shapes import NORMAL_U, NORMAL_V, SPAN_U, SPAN_V, S
 from ambulo.tracking.contour.views import CREASES, END, OUTLINE, Views, mask_at
 
 _ALIGNED = 0.4  # the least cosine between a contour's normal and an outline point's
+# Limbs pass before the body. Colour edges near the other parts are mostly hair, collars, straps and shoes.
+_CREASED = ~links_except("thigh", "shank", *ARM_PARTS)
 _NEARBY = 0.03  # metres; only an outline point with no link this near is compared with all links
 
 
@@ -46,7 +48,7 @@ def match_frames(
     matches = np.empty(((index[..., CREASES] - index[..., OUTLINE]).sum() + samples, WEIGHT + 1), np.float32)
     posed = (body.nodes[frames], BEAD_NODES, body.centres[frames], speeds[frames], body.radii, LINKS, chosen)
     seen = (views.cameras, views.lags[frames], index, views.points, views.colours, views.bits)
-    starts = _match_frames(*posed, *seen, palette, *search, matches)
+    starts = _match_frames(*posed, *seen, _CREASED, palette, *search, matches)
     return matches[: starts[-1]], starts
 
 
@@ -65,6 +67,7 @@ def _match_frames(
     points: Floats,
     colours: Bytes,
     bits: Bytes,
+    creased: Bools,
     palette: Floats,
     reach: float,
     stride: int,
@@ -92,7 +95,7 @@ def _match_frames(
                 count = _match_overhangs(ellipses, links, flanks, points, bits, view, row, reach, matches, count)
                 if crease_reach and view[END] > view[CREASES]:
                     count = match_creases(
-                        ellipses, links, flanks, boxes, bands, points, colours, bits, view, row, palette,
+                        ellipses, links, flanks, boxes, bands, points, colours, bits, view, row, creased, palette,
                         crease_reach, matches, count,
                     )  # fmt: skip
             for match in range(first, count):
