@@ -107,7 +107,15 @@ _LONG_LIMBS = {
 # No surface shows how deep the hip lies. Where it lies further back, the flesh of both bones that meet in it lies
 # further forward, by less and less towards knee and shoulder. Only the way in which the thighs swing can tell.
 _HIP_PLAY = 0.01
-_NEAR_HIP = {"seat": 1, "belly": 0.77, "waist": 0.55, "chest": 0.3, "upper_thigh": 0.82, "thigh": 0.53, "lower_thigh": 0.22}
+_NEAR_HIP = {
+    "seat": 1,
+    "belly": 0.77,
+    "waist": 0.55,
+    "chest": 0.3,
+    "upper_thigh": 0.82,
+    "thigh": 0.53,
+    "lower_thigh": 0.22,
+}
 
 
 def _measures() -> dict[str, Measure]:
