@@ -25,6 +25,12 @@ def test_a_dropped_frame_is_missing_and_shifts_no_other():
     assert np.flatnonzero(np.isnan(clock.lags[:, 2])).tolist() == [20]
 
 
+def test_frames_that_the_first_camera_dropped_are_kept_for_the_others():
+    clock = shared_clock([np.delete(TICKS, [20, 21]), np.delete(TICKS, [21, 30]), np.delete(TICKS, 7)])
+    np.testing.assert_array_equal(clock.times, TICKS)
+    assert np.argwhere(clock.numbers < 0).tolist() == [[7, 2], [20, 0], [21, 0], [21, 1], [30, 1]]
+
+
 @given(st.lists(st.tuples(st.floats(10, 120), st.floats(0, 0.5)), min_size=3, max_size=5))
 def test_each_tick_gets_each_cameras_nearest_picture(cameras):
     stamps = [start + np.arange(int(2 * rate)) / rate for rate, start in cameras]

@@ -25,6 +25,9 @@ def shared_clock(stamps: Sequence[Floats], leading: Sequence[int] = ()) -> Clock
     reaches = [_REACH * float(np.median(np.diff(own))) if len(own) > 1 else _SAME_INSTANT for own in stamps]
     leading = leading or range(len(stamps))
     times = max((stamps[n] for n in leading), key=lambda own: sum(_agree(own, stamps[n]) for n in leading))
+    for number in [n for n in leading if _agree(times, stamps[n])]:  # a frame that one of them dropped still ticks
+        own = stamps[number]
+        times = np.union1d(times, own[np.abs(times[nearest(times, own)] - own) > reaches[number]])
     start, stop = max(stamps[n][0] - reaches[n] for n in leading), min(stamps[n][-1] + reaches[n] for n in leading)
     times = np.unique(times[(times >= start) & (times <= stop)])
     numbers = np.stack([nearest(own, times) for own in stamps], axis=1)
