@@ -79,12 +79,13 @@ def _full_frames(sequence: VoxelSequence) -> list[Ints]:
 
 def _crowded(areas: Floats, size: float) -> Bools:
     """The layers between a sudden widening and a sudden narrowing. A skirt has only the one, and a neck the other."""
-    padded, crowded = np.pad(areas, 1), np.zeros(len(areas), np.bool_)
-    starts, lasts = (np.flatnonzero(areas > np.maximum(_SUDDEN * own, _CROWDED)) for own in (padded[:-2], padded[2:]))
+    held = areas >= LEAST_AREA
+    lost = ~held & np.logical_or.accumulate(held) & np.logical_or.accumulate(held[::-1])[::-1]
+    beside, crowded = np.pad(np.where(lost, np.inf, areas), 1), np.zeros(len(areas), np.bool_)  # a cut is not sudden
+    starts, lasts = (np.flatnonzero(areas > np.maximum(_SUDDEN * own, _CROWDED)) for own in (beside[:-2], beside[2:]))
     for start in starts[starts <= lasts.max(initial=-1)]:
         stop = lasts[lasts >= start][0] + 1
-        is_afloat = max(padded[start], padded[stop + 1]) < LEAST_AREA  # as a trunk is between two lost layers
-        crowded[start:stop] |= (stop - start) * size <= _THICKEST and not is_afloat
+        crowded[start:stop] |= (stop - start) * size <= _THICKEST
     return crowded
 
 
