@@ -8,6 +8,7 @@ import typer
 
 from ambulo.cli.options import Cluster, GetSettings, Inputs, Jobs, Rate, with_settings
 from ambulo.cli.session import session
+from ambulo.core.limits import USUAL_VOXEL_SIZE
 
 
 def demo(
@@ -58,7 +59,7 @@ def analyze(
 def hull(
     trial: Annotated[Path, typer.Argument(metavar="TRIAL", help="A trial folder.", readable=False)],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The voxel sequence to write: a .h5 file.")],
-    voxel_size: Annotated[float, typer.Option(metavar="METRES", help="The edge of a voxel.")] = 0.02,
+    voxel_size: Annotated[float, typer.Option(metavar="METRES", help="The edge of a voxel.")] = USUAL_VOXEL_SIZE,
     min_views: Annotated[
         int | None,
         typer.Option(metavar="K", min=2, help="Keep the voxels inside K silhouettes; by default, 5 in 6."),

@@ -10,7 +10,6 @@ from ambulo.core.errors import InputError
 from ambulo.core.tables import Table, read_table
 from ambulo.gait import Gait, Stride, analyze_gait
 from ambulo.mocap.event_labels import event_meaning, labelled_events
-from ambulo.pipeline.origin import file_digest
 from ambulo.pipeline.record import Record
 
 EVENTS_FILE = "events.csv"
@@ -24,7 +23,7 @@ _SIDES: dict[str, Side] = {word: side for side in SIDES for word in (side, side[
 def corrected_gait(folder: Path, record: Record, motion: Motion) -> Gait:
     """The gait of a result folder: as it is measured, unless the user corrected its events or excluded strides."""
     present = [name for name in (EVENTS_FILE, STRIDES_FILE) if (folder / name).is_file()]
-    edited = [name for name in present if file_digest(folder / name) != record.files.get(name)]
+    edited = [name for name in present if not record.is_intact(folder, name)]
     theirs = [name for name in present if name in edited or name in record.corrected]
     gait = measured = analyze_gait(motion)
     events = _read_events(folder / EVENTS_FILE, motion, measured.events) if EVENTS_FILE in theirs else None

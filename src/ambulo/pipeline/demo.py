@@ -50,7 +50,7 @@ class Demo:
 def demo(out: AnyPath, work: Work | None = None) -> Demo:
     """Film five synthetic walks into `out`, analyse them, enrol three people and identify the other two walks.
 
-    A second run into the same folder keeps the videos and the gallery, and analyses the walks again.
+    A second run into the same folder keeps the videos, the results and the gallery.
     """
     # Every name starts with "demo-", so that nothing mixes with a lab's own trials, results or gallery in `out`.
     folder, work = Path(out), work or Work()

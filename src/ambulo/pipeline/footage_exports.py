@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ambulo.core.errors import InputError, UnusableWalkError
 from ambulo.core.files import write_files
 from ambulo.core.work import Work
-from ambulo.mocap import MOCAP_SUFFIXES
-from ambulo.pipeline.inputs import find_origin, load_walks
+from ambulo.pipeline.inputs import find_origin, is_footage, load_walks, read_voxels
 from ambulo.pipeline.native import native_code
 from ambulo.pipeline.record import is_result_folder, read_record
 from ambulo.pipeline.settings import Settings
 from ambulo.pipeline.trials import read_trial
 from ambulo.views.ply import PLY_START, ply_content
 
-if TYPE_CHECKING:
-    from ambulo.hull import VoxelSequence
+_TRIAL_PARTS = ("videos", "masks", "background")
 
 
 def export_film(source: Path, out: Path, settings: Settings, work: Work) -> list[Path]:
@@ -27,11 +24,7 @@ def export_film(source: Path, out: Path, settings: Settings, work: Work) -> list
     recording, settings = _recording(source, settings)
     if not is_trial_folder(recording):
         raise InputError(source, "has no video to draw on; name a trial folder, or the result of one")
-    if out.resolve().parent.parent == recording.resolve() and out.parent.name.lower() in (
-        "videos",
-        "masks",
-        "background",
-    ):
+    if out.resolve().parent.parent == recording.resolve() and out.parent.name.lower() in _TRIAL_PARTS:
         raise InputError(out, "would lie among the trial's recordings; choose another folder")
     motions = [walk.motion for walk in load_walks(source, settings, work)]
     with native_code():
@@ -43,10 +36,10 @@ def export_film(source: Path, out: Path, settings: Settings, work: Work) -> list
 def export_hulls(source: Path, out: Path, settings: Settings, work: Work) -> list[Path]:
     """The middle frame as `out`, and every frame that is not empty in a folder beside it."""
     recording, settings = _recording(source, settings)
-    if recording.suffix.lower() in MOCAP_SUFFIXES and recording.is_file():
+    if not is_footage(recording):
         raise InputError(source, "has no hull; name a trial folder, a voxel sequence, or the result of either")
     with native_code():
-        sequence = _voxels(recording, settings, work)
+        sequence = read_voxels(recording, settings, work)
     frames = [frame for frame, runs in enumerate(sequence.runs) if len(runs)]
     if not frames:
         raise UnusableWalkError("has no voxel in any frame")
@@ -80,17 +73,6 @@ def _recording(source: Path, settings: Settings) -> tuple[Path, Settings]:
     if not (now.same_content(origin) or now.part(source.resolve().name).same_content(origin)):
         raise InputError(source, f"was made from {recording}, which has changed since; export from the recording")
     return recording, settings
-
-
-def _voxels(recording: Path, settings: Settings, work: Work) -> "VoxelSequence":
-    from ambulo.footage import is_trial_folder
-    from ambulo.hull import carve, load_voxel_folder, load_voxels
-
-    if is_trial_folder(recording):
-        return carve(read_trial(recording, settings, work).footage, voxel_size=settings.voxel_size or 0.02, work=work)
-    if recording.is_dir():
-        return load_voxel_folder(recording, voxel_size=settings.voxel_size, rate=settings.rate, work=work)
-    return load_voxels(recording)
 
 
 def _is_our_mesh(path: Path) -> bool:

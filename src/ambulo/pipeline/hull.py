@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ambulo.core.limits import USUAL_VOXEL_SIZE
 from ambulo.core.work import Work
 from ambulo.pipeline.batch import AnyPath, blaming
 from ambulo.pipeline.native import native_code
@@ -17,7 +18,7 @@ def carve_hull(
     trial: AnyPath,
     out: AnyPath | None = None,
     *,
-    voxel_size: float = 0.02,
+    voxel_size: float = USUAL_VOXEL_SIZE,
     min_views: int | None = None,
     rate: float | None = None,
     work: Work | None = None,

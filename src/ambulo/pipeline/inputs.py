@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ambulo.core.errors import InputError
+from ambulo.core.limits import USUAL_VOXEL_SIZE
 from ambulo.core.work import Work
 from ambulo.gait import analyze_gait
 from ambulo.gait.analysis import SLOWED
@@ -21,6 +22,7 @@ from ambulo.pipeline.walk import Walk
 
 if TYPE_CHECKING:
     from ambulo.footage import Trial
+    from ambulo.hull import VoxelSequence
     from ambulo.tracking import Observations
 
 
@@ -47,7 +49,7 @@ def load_walks(path: AnyPath, settings: Settings | None = None, work: Work | Non
             return read_results(source)
         trial = open_trial_folder(source, settings.rate) if _is_trial(source) else None
         origin = trial_origin(trial) if trial else find_origin(source, settings)
-        if source.suffix.lower() in MOCAP_SUFFIXES and source.is_file():
+        if _is_mocap_file(source):
             motion = read_motion(
                 source, unit=settings.unit, rate=settings.rate, stature=settings.stature, markers=settings.markers
             )
@@ -67,7 +69,11 @@ def load_walks(path: AnyPath, settings: Settings | None = None, work: Work | Non
 
 def is_footage(source: Path) -> bool:
     """Whether an input has to be tracked. Mocap files and result folders hold their joints already."""
-    return source.suffix.casefold() not in MOCAP_SUFFIXES and not is_result_folder(source)
+    return not (_is_mocap_file(source) or is_result_folder(source))
+
+
+def _is_mocap_file(source: Path) -> bool:
+    return source.suffix.lower() in MOCAP_SUFFIXES and not source.is_dir()
 
 
 def find_origin(source: Path, settings: Settings) -> Origin:
@@ -103,16 +109,24 @@ def _check_file(source: Path) -> None:
 
 def observe(source: "Path | Trial", settings: Settings, work: Work) -> "Observations":
     """What trackers see of a trial folder, a voxel file or a folder of voxel frames."""
-    from ambulo.hull import load_voxel_folder, load_voxels
     from ambulo.tracking import Observations
 
     if not isinstance(source, Path) or _is_trial(source):
         footage = read_trial(source, settings, work).footage
         return Observations.from_footage(footage, settings.voxel_size)
+    return Observations.from_voxels(read_voxels(source, settings, work), work)
+
+
+def read_voxels(source: Path, settings: Settings, work: Work) -> "VoxelSequence":
+    """Those of a voxel file or a folder of frames, or a trial's visual hull."""
+    from ambulo.hull import carve, load_voxel_folder, load_voxels
+
+    if _is_trial(source):
+        footage = read_trial(source, settings, work).footage
+        return carve(footage, voxel_size=settings.voxel_size or USUAL_VOXEL_SIZE, work=work)
     if source.is_dir():
-        frames = load_voxel_folder(source, voxel_size=settings.voxel_size, rate=settings.rate, work=work)
-        return Observations.from_voxels(frames, work)
-    return Observations.from_voxels(load_voxels(source), work)
+        return load_voxel_folder(source, voxel_size=settings.voxel_size, rate=settings.rate, work=work)
+    return load_voxels(source)
 
 
 def _is_trial(source: Path) -> bool:

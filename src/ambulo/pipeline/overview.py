@@ -90,15 +90,11 @@ def _table_digest(page: Path) -> str | None:
 
 def _entry(result: Path, folder: Path, *, with_cycles: bool) -> Entry:
     with blaming(result):
-        written = read_record(result).files
-
-        def is_intact(name: str) -> bool:
-            return (result / name).is_file() and file_digest(result / name) == written.get(name)
-
-        intact = is_intact(SUMMARY_FILE)
+        record = read_record(result)
+        intact = record.is_intact(result, SUMMARY_FILE)
         summary = json.loads((result / SUMMARY_FILE).read_bytes()) if intact else summarize(read_result(result))
         cycles = {}
-        if with_cycles and is_intact(CYCLES_FILE):
+        if with_cycles and record.is_intact(result, CYCLES_FILE):
             table = read_table(result / CYCLES_FILE, ["percent"])
             columns = [column for column in table.columns if column.partition("_")[2] in MAIN_ANGLES]
             cycles = dict(zip(columns, table.numbers(columns).T, strict=True))

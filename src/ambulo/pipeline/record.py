@@ -30,9 +30,12 @@ class Record:
         """Whether analysing that recording now, with those settings, would give the same motion again."""
         return origin.same_content(self.origin) and (self.settings, self.release) == (settings, __version__)
 
+    def is_intact(self, folder: Path, name: str) -> bool:
+        """Whether `folder` holds the file of this name just as ambulo wrote it."""
+        return name in self.files and (folder / name).is_file() and file_digest(folder / name) == self.files[name]
+
     def is_whole(self, folder: Path) -> bool:
-        """Whether `folder` holds every file just as ambulo wrote it."""
-        return all((folder / name).is_file() and file_digest(folder / name) == own for name, own in self.files.items())
+        return all(self.is_intact(folder, name) for name in self.files)
 
     @property
     def walkers(self) -> list[str]:
@@ -88,6 +91,13 @@ def read_record(folder: Path) -> Record:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder, f"{RECORD_FILE} is not as ambulo wrote it") from error
     return record
+
+
+def record_if_any(folder: Path) -> Record | None:
+    try:
+        return read_record(folder)
+    except (InputError, OSError):
+        return None
 
 
 def damaged(folder: Path, cause: str) -> InputError:

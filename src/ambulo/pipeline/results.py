@@ -12,7 +12,7 @@ from ambulo.mocap import joints_table_text
 from ambulo.pipeline import measures
 from ambulo.pipeline.corrections import EVENTS_FILE, STRIDES_FILE, corrected_files, corrected_gait
 from ambulo.pipeline.motion_file import motion_bytes, read_motion_file
-from ambulo.pipeline.origin import Origin, file_digest, input_name
+from ambulo.pipeline.origin import Origin, input_name
 from ambulo.pipeline.record import MOTION_FILE, SUMMARY_FILE, Record, damaged, read_record, walker_name, with_record
 from ambulo.pipeline.walk import Walk
 from ambulo.views import Overlay, render_report
@@ -76,7 +76,7 @@ def read_result(folder: Path) -> Walk:
 def _read_checked(path: Path, record: Record, read: Callable[[Path], Content]) -> Content:
     if not path.is_file():
         raise damaged(path.parent, f"{path.name} is missing")
-    if file_digest(path) != record.files.get(path.name):
+    if not record.is_intact(path.parent, path.name):
         raise damaged(path.parent, f"{path.name} is not as ambulo wrote it")
     try:
         return read(path)

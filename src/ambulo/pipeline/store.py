@@ -13,8 +13,9 @@ from pathlib import Path
 from ambulo.core.errors import InputError
 from ambulo.core.files import atomic_path, restore_folders
 from ambulo.pipeline.batch import blaming
-from ambulo.pipeline.origin import Origin, file_digest, input_name
-from ambulo.pipeline.record import RECORD_FILE, Record, read_record
+from ambulo.pipeline.origin import Origin, input_name
+from ambulo.pipeline.record import Record, record_if_any
+from ambulo.pipeline.users_files import keep_users_files
 
 
 class ResultStore:
@@ -41,7 +42,7 @@ class ResultStore:
         self._earlier: dict[str, list[tuple[str, Record]]] = defaultdict(list)  # by fingerprint
         self._by_path: dict[str, list[tuple[str, Record]]] = defaultdict(list)
         for name in entries:
-            if record := _record_if_any(self._absolute / name):
+            if record := record_if_any(self._absolute / name):
                 self._earlier[record.origin.fingerprint].append((name, record))
                 self._by_path[record.origin.path].append((name, record))
         self._written: dict[Path, str] = {}  # each input of this run -> its folder's name
@@ -68,7 +69,7 @@ class ResultStore:
                     (draft / file_name).parent.mkdir(exist_ok=True)
                     (draft / file_name).write_bytes(content)
                 if target.is_dir():
-                    _keep_users_files(target, draft, origin)
+                    keep_users_files(target, draft, origin)
                     shutil.copymode(target, draft)  # a folder that was made private stays so
             if here.is_relative_to(target):
                 os.chdir(here)  # the working folder was replaced, and relative paths would lead nowhere
@@ -103,43 +104,3 @@ def _folded(name: str) -> str:
 
 def _stems_from(folder_name: str, wanted: str) -> bool:
     return re.fullmatch(rf"{re.escape(_folded(wanted))}(-\d+)?", _folded(folder_name)) is not None
-
-
-def _record_if_any(folder: Path) -> Record | None:
-    try:
-        return read_record(folder)
-    except (InputError, OSError):
-        return None
-
-
-def _keep_users_files(old: Path, draft: Path, origin: Origin) -> None:
-    """Copy to `draft` all in `old` that ambulo did not write. An edited `events.csv` becomes `events.edited.csv`."""
-    record = _record_if_any(old)
-    if any(old.iterdir()) and not (record and origin.same_input(record.origin)):
-        raise InputError(old, "was taken by another run in the meantime; analyse this input again")
-    _carry_over(old, draft, record)
-
-
-def _carry_over(old: Path, draft: Path, record: Record | None) -> None:
-    # A walker's folder that the new result lacks is kept whole.
-    walkers = [name for name in (record.walkers if record else ()) if (old / name).is_dir() and (draft / name).is_dir()]
-    for name in walkers:
-        _carry_over(old / name, draft / name, _record_if_any(old / name))
-    # Corrections by hand that the new result does not carry on are the user's, although ambulo wrote them last.
-    dropped = set(record.corrected) - set(read_record(draft).corrected) if record and record.corrected else set()
-    written = {name: digest for name, digest in record.files.items() if name not in dropped} if record else {}
-    theirs = [
-        entry
-        for entry in old.iterdir()
-        if entry.name not in (RECORD_FILE, *walkers)
-        and not (entry.name in written and entry.is_file() and file_digest(entry) == written[entry.name])
-    ]
-    for entry in sorted(theirs, key=lambda entry: (draft / entry.name).exists()):  # those that keep their names first
-        tags = (".edited" if number == 1 else f".edited-{number}" for number in count(1))
-        kept = draft / entry.name
-        while os.path.lexists(kept):
-            kept = draft / f"{entry.stem}{next(tags)}{entry.suffix}"
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.copytree(entry, kept, symlinks=True)
-        else:
-            shutil.copy2(entry, kept, follow_symlinks=False)

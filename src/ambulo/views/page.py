@@ -38,6 +38,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # most templates are filled once, which folding their constants does not repay
     )
     environment.filters.update(number=number, css_text=_css_text, url_path=lambda path: quote(os.fsencode(path)))
     environment.globals["missing"] = MISSING
