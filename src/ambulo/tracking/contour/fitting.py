@@ -22,9 +22,10 @@ from ambulo.tracking.contour.views import Views
 
 # Neighbouring edge points err together, because cloth folds and the body is no ellipsoid. So each counts for less than
 # its own scatter suggests, and many frames tell little more about the shape than a few do.
-_POINT_ERROR = 0.010  # metres
-_FRAMES_PER_LOOK = 4.0  # the shape prior counts once for this many frames
+_POINT_ERROR = 0.008  # metres
+_FRAMES_PER_LOOK = 3.0  # the shape prior counts once for this many frames
 _TELLING_VIEWS = 4  # further cameras see the same folds again, so they share the weight of this many
+_STEADYING = 0.005  # metres; the tolerance at which smoothness would count just as each freedom's agility says
 _CHUNK = 16  # frames for one thread at a time; fixed, so that sums do not depend on the number of threads
 _STEPS = np.where(TREE[:, SLIDES], 0.04, 0.25)  # the largest in one round, metres or radians
 
@@ -124,7 +125,7 @@ class Fit:
         frames, shape, own = np.concatenate(poses), np.sum(shapes, axis=0), np.arange(POSE)
         stiffness, pull = priors.pose_prior(self.poses)
         # While the body is still far from the edges, smoothness keeps single frames from settling on wrong ones.
-        steadiness, *bands, smoothing = priors.smoothness(self.poses, self.times, 2 * settings.tolerance / _POINT_ERROR)
+        steadiness, *bands, smoothing = priors.smoothness(self.poses, self.times, settings.tolerance / _STEADYING)
         frames[:, own, own] += stiffness + steadiness + _STEPS**-2
         frames[:, :, -1] += pull + smoothing
         if with_shape:

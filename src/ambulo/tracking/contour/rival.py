@@ -20,7 +20,7 @@ from ambulo.tracking.contour.matching import Search
 from ambulo.tracking.paths import cheapest_path
 
 _ROUNDS = [Round(0.04, 3), Round(0.025, 3, 0.05)]
-_SEARCH = Search(0.1, 2, 0.03)
+_SEARCH = Search(0.1, 3, 0.03)
 _TOLERANCE = 0.015  # metres of gap that count as half a miss
 _SPEED = 3.0  # rad/s that cost as much as one missed edge point
 _CREASE = 0.5  # of an outline point's say; clothes have creases of their own

@@ -38,12 +38,12 @@ _SEARCH: Sequence[_Stage] = (
     with_best_reading,
     Round(0.025, 3, 0.05, with_shape=True),
     with_legs_repaired,
-    Round(0.015, 2, 0.035, with_shape=True),
-    Round(0.015, 2, 0.035, with_shape=True),
+    Round(0.015, 3, 0.035, with_shape=True),
+    Round(0.015, 3, 0.035, with_shape=True),
 )
 # ...and these place them in every frame.
-_POLISH = (Round(0.010, 2, 0.025, with_shape=True),)
-_LAST_ROUND = Round(0.010, 2, 0.025)
+_POLISH = (Round(0.010, 1, 0.025, with_shape=True),)
+_LAST_ROUND = Round(0.010, 1, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
 _OVERLAP = 0.4  # seconds that are fitted beyond each end of a window, and dropped
 _BRIDGED = 0.3  # seconds without a sighting that do not end a stretch
