@@ -156,7 +156,7 @@ class Gait:
 
 def cycle_times(start: float, end: float) -> Floats:
     """When a stride is at each of `CYCLE_PERCENT`."""
-    return start + (end - start) * CYCLE_PERCENT / 100
+    return np.linspace(start, end, len(CYCLE_PERCENT))
 
 
 def pooled_deviation(groups: Sequence[Floats]) -> tuple[float, int]:
