@@ -137,8 +137,8 @@ def altered(monkeypatch, trial, alter):
     """The footage of a trial whose first camera's luma is passed through `alter`."""
     colour = Clip.colour
 
-    def colour_altered(clip, colorspace):
-        for number, planes in colour(clip, colorspace):
+    def colour_altered(clip, colorspace, **options):
+        for number, planes in colour(clip, colorspace, **options):
             yield number, planes._replace(luma=alter(planes.luma.copy())) if clip is trial.clips[0] else planes
 
     monkeypatch.setattr(Clip, "colour", colour_altered)

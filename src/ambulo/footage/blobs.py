@@ -3,25 +3,26 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ambulo.cameras import Camera, Rig
-from ambulo.core.arrays import Bytes, Ints
+from ambulo.core.arrays import Bytes, Floats, Ints
+from ambulo.core.kernels import inlined, kernel
 from ambulo.footage.change import Change
+from ambulo.footage.filters import by_majority, closed, flagged
 from ambulo.footage.light import LUMA_NOISE, SLACK
+from ambulo.footage.regions import AREA, BOTTOM, LEFT, LEVEL, RIGHT, TOP, find_regions, paint
 from ambulo.footage.room import LUMA_CONTRAST
-from ambulo.footage.shadows import FAINT, levels_seen
+from ambulo.footage.shadows import FAINT, level_seen
 
 CEILING = 2.5  # metres; nobody reaches above this
 
-_SPECK, _PINHOLE = 0.005, 0.001  # of the largest blob's area; smaller blobs and holes are noise
+_SPECK, _PINHOLE = 0.0065, 0.0006  # of the largest blob's area; smaller blobs and holes are noise
 _NEAR = 0.15  # of the largest blob's size; blobs this near may be its hands or feet, which other cameras can miss
 _MOSTLY = 0.8
-_SEAM = np.ones((7, 7), np.uint8)
 _PALE = 30  # per cent; a part of the room's colour whose light differs by no more than this
 _BLIND_SLACK = 3.0  # noise levels; where a pixel may differ by more than this, a body can go unnoticed
-_RAYS = 4  # across and down a blob
+_RAYS = 16  # through a blob
 _RAY_STEP, _RAY_LENGTH = 0.04, 25.0  # metres
 
 
@@ -29,7 +30,7 @@ class _View(NamedTuple):
     camera: Camera
     origin: tuple[int, int]
     mask: Bytes
-    strays: list[Ints]  # the contours of blobs that lie away from the largest
+    strays: list[Ints]  # the flat places of each blob that lies away from the largest
 
 
 def cleaned(rig: Rig, changes: Sequence[Change | None], masks: Sequence[Bytes | None]) -> list[Bytes | None]:
@@ -37,59 +38,98 @@ def cleaned(rig: Rig, changes: Sequence[Change | None], masks: Sequence[Bytes | 
     views = {}
     for n, (change, mask) in enumerate(zip(changes, masks, strict=True)):
         if change is not None and mask is not None and mask.size:
-            tidy = _without_seams(np.asarray(cv2.medianBlur(mask, 3), np.uint8), change)
-            views[n] = _View(rig[n], change.origin, tidy, _remove_specks(tidy, change.states))
+            tidy, *runs, strays = _tidied(mask, change.states, change.room.layers, *change.origin, change.light)
+            views[n] = _View(rig[n], change.origin, tidy, [_places(stray, *runs) for stray in strays.tolist()])
     unsupported = [(view, blob) for view in views.values() for blob in view.strays if not _met(blob, view, views)]
     for view, blob in unsupported:
-        cv2.drawContours(view.mask, [blob], 0, (0,), cv2.FILLED)
+        view.mask.put(blob, 0)
     return [views[n].mask if n in views else mask for n, mask in enumerate(masks)]
 
 
-def _without_seams(mask: Bytes, change: Change) -> Bytes:
-    """Close the narrow gaps in which a body can go unnoticed.
+@kernel
+def _tidied(
+    mask: Bytes, states: Bytes, room: Bytes, left: int, top: int, light: Floats
+) -> tuple[Bytes, Ints, Ints, Ints]:
+    """The mask without seams, specks and pinholes; its runs' starts and regions; and which of those are strays."""
+    tidy = by_majority(mask)
+    _close_seams(tidy, states, room[LUMA_CONTRAST], left, top, int(_BLIND_SLACK * light[LUMA_NOISE] / light[SLACK]))
+    starts, owners, table = find_regions(tidy)
+    levels, strays = _sift(starts, owners, table, states.reshape(states.size))
+    paint(tidy, starts, owners, levels)
+    return tidy, starts, owners, strays
+
+
+@inlined
+def _close_seams(mask: Bytes, states: Bytes, contrast: Bytes, left: int, top: int, blinding: int) -> None:
+    """Close the narrow gaps in which a body can go unnoticed, in place.
 
     A strong edge of the room is allowed to shake, and so hides a strip of whoever passes before it. A limb of the
     floor's colour has a lit side and a shaded one, and between them a strip that matches the floor.
     """
-    ranks = mask + (mask & (change.states <= _PALE).view(np.uint8))  # 2 where pale, so that one closing serves both
-    closed = cv2.morphologyEx(ranks, cv2.MORPH_CLOSE, _SEAM)
-    contrast = change.room.layers[LUMA_CONTRAST][change.window]
-    blind = contrast > int(min(_BLIND_SLACK * change.light[LUMA_NOISE] / change.light[SLACK], 255))
-    return np.asarray(mask | (closed + blind.view(np.uint8)) // 2, np.uint8)
+    flat, shades, ranks = mask.reshape(mask.size), states.reshape(mask.size), np.empty(mask.size, np.uint8)
+    for at in range(mask.size):
+        ranks[at] = flat[at] + (flat[at] & np.uint8(shades[at] <= _PALE))  # 2 where pale: one closing serves both
+    ranks, gaps = closed(ranks.reshape(mask.shape)).reshape(mask.size), np.empty(mask.size, np.uint8)
+    for at in range(mask.size):
+        gaps[at] = (flat[at] == 0) & (ranks[at] != 0)
+    for gap in flagged(gaps):
+        y, x = divmod(gap, mask.shape[1])
+        flat[gap] = (ranks[gap] == 2) | (contrast[top + y, left + x] > blinding)
 
 
-def _remove_specks(mask: Bytes, states: Bytes) -> list[Ints]:
-    """Clear specks and faint patches, and fill pinholes, in place. Gives the blobs that lie away from the largest."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
-        return []
-    areas = [-cv2.contourArea(contour, oriented=True) for contour in contours]  # holes are the negative ones
-    largest = max(areas)
-    left, top, width, height = cv2.boundingRect(contours[areas.index(largest)])
-    reach = _NEAR * max(width, height)
-    strays: list[Ints] = []
-    for contour, area in zip(contours, areas, strict=True):
-        if -_PINHOLE * largest < area < _SPECK * largest:
-            cv2.drawContours(mask, [contour], 0, (int(area < 0),), cv2.FILLED)
-        elif 0 < area < largest:
-            x, y, across, down = cv2.boundingRect(contour)
-            box = np.s_[y : y + down, x : x + across]
-            if np.mean(states[box][mask[box] > 0] <= FAINT) > _MOSTLY:  # a floor's sheen, which one camera alone sees
-                mask[box][states[box] <= FAINT] = 0
-            elif max(x - left - width, left - x - across, y - top - height, top - y - down) > reach:
-                strays.append(np.asarray(contour, np.int32))
-    return strays
+def _places(region: int, starts: Ints, owners: Ints) -> Ints:
+    runs = np.flatnonzero(owners == region)
+    lengths = starts[runs + 1] - starts[runs]
+    return np.asarray(np.repeat(starts[runs] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum()))
+
+
+@inlined
+def _is_away(blob: Ints, largest: Ints) -> bool:
+    across = max(blob[LEFT] - largest[RIGHT], largest[LEFT] - blob[RIGHT])
+    down = max(blob[TOP] - largest[BOTTOM], largest[TOP] - blob[BOTTOM])
+    return bool(max(across, down) > _NEAR * max(largest[RIGHT] - largest[LEFT], largest[BOTTOM] - largest[TOP]))
+
+
+@inlined
+def _sift(starts: Ints, owners: Ints, table: Ints, states: Bytes) -> tuple[Bytes, Ints]:
+    """The level that each region should have, and the blobs among them that lie away from the largest.
+
+    Specks and faint patches are cleared, and pinholes filled.
+    """
+    largest = most = count = 0
+    for region in range(len(table)):
+        if table[region, LEVEL] and table[region, AREA] > most:
+            largest, most = region, table[region, AREA]
+    faint = np.zeros(len(table), np.int64)
+    for run in range(len(owners)):
+        if table[owners[run], LEVEL] and owners[run] != largest:
+            for at in range(starts[run], starts[run + 1]):
+                faint[owners[run]] += states[at] <= FAINT
+    levels, strays = np.empty(len(table), np.uint8), np.empty(len(table), np.int64)
+    for region in range(len(table)):
+        area = table[region, AREA]
+        is_sheen = faint[region] > _MOSTLY * area  # of a floor, which one camera alone sees
+        levels[region] = area >= _SPECK * most and not is_sheen if table[region, LEVEL] else area < _PINHOLE * most
+        if levels[region] and table[region, LEVEL] and _is_away(table[region], table[largest]):
+            strays[count], count = region, count + 1
+    return levels, strays[:count]
 
 
 def _met(blob: Ints, view: _View, views: dict[int, _View]) -> bool:
     """Whether the other cameras' masks meet somewhere on a ray through the blob."""
-    x, y, width, height = cv2.boundingRect(blob)
-    lines, columns = np.nonzero(view.mask[y : y + height, x : x + width])
-    pixels = np.c_[columns + x, lines + y][:: len(lines) // _RAYS**2 + 1] + view.origin
-    rays = view.camera.rays(pixels)
+    lines, columns = np.divmod(blob[:: len(blob) // _RAYS + 1], view.mask.shape[1])
+    rays = view.camera.rays(np.c_[columns, lines] + view.origin)
     points = (view.camera.position + np.arange(0, _RAY_LENGTH, _RAY_STEP)[:, None, None] * rays).reshape(-1, 3)
     points = points[(points[:, 2] > 0) & (points[:, 2] < CEILING)]
     others = [other for other in views.values() if other is not view]
-    seen = levels_seen(points, [(other.camera, other.origin, other.mask) for other in others])
+    seen = np.empty((len(others), len(points)), np.int16)
+    for other, own in zip(others, seen, strict=True):
+        _look_at(other.camera.project(points), *other.camera.size, other.mask, *other.origin, own)
     misses, supports = np.sum(seen == 0, axis=0), np.sum(seen == 1, axis=0)
     return bool(np.any((supports >= 2) & (3 * misses <= supports)))
+
+
+@kernel
+def _look_at(pixels: Floats, width: int, height: int, mask: Bytes, left: int, top: int, seen: Ints) -> None:
+    for n in range(len(pixels)):
+        seen[n] = level_seen(pixels[n, 0], pixels[n, 1], width, height, mask, left, top)

@@ -3,28 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 
-from ambulo.core.arrays import Bytes, Floats
+from ambulo.core.arrays import Bytes, Floats, Ints
 from ambulo.core.kernels import inlined, kernel
+from ambulo.footage.filters import widened
 from ambulo.footage.light import BLUE_SHIFT, CHROMA_NOISE, GAIN, LUMA_NOISE, RED_SHIFT, SLACK, measure_light
-from ambulo.footage.room import CHROMA_CONTRAST, LUMA_CONTRAST, Room, cell_size, cells_of, full_colour
+from ambulo.footage.room import CHROMA_CONTRAST, LUMA_CONTRAST, Room, cells_of, full_colour
 from ambulo.footage.video import BLACK, GREY, Planes
+from ambulo.footage.window import place_window
 
 # A pixel shows the room, or a thing. A state between these is the percentage by which its light differs from the
 # room's: it shows the room in shade, or a thing of that colour.
 CLEAR, COVERED = 0, 255
 
+_Colour = tuple[Any, Any, Any]  # float32 luma, blue and red
+_ZERO, _ONE, _BLACK, _GREY = np.float32([0, 1, BLACK, GREY])
 _THRESHOLD = np.float32(4)  # noise levels
 _DARKEST, _BRIGHTEST = np.float32(0.45), np.float32(1.15)  # the room's light in a shadow, and in a reflection
 _DEEPEST = round(100 * (1 - float(_DARKEST)))  # as a state
+LIGHTEST = 1 + round(100 * (float(_BRIGHTEST) - 1))  # the highest state of a pixel that is brighter than the room
 _SHADE_TINT = np.float32(0.25)  # of the chroma that a shadow takes away may go another way
-_HALO, _TINT_HALO = np.float32(0.35), np.float32(0.45)  # of the strongest change, and of the strongest tint, nearby
-_STRONGEST_HALO = np.float32(16)  # noise levels
-_NEARBY = np.ones((5, 5), np.uint8)
-_LEAST_CELLS = 4  # make a blob worth a look
-_MARGIN_CELLS = 3
+_HALO, _TINT_HALO = 35, 45  # per cent of the strongest change, and of the strongest tint, nearby
+_STRONGEST_HALO = 16  # noise levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Change:
     origin: tuple[int, int]  # x, y
     picture: Bytes  # (3, height, width) YCbCr
     states: Bytes  # (height, width) from CLEAR to COVERED
+    nearby: Bytes  # the highest state near each pixel, which is what other cameras go by
     room: Room
     light: Floats
 
@@ -46,38 +48,18 @@ class Change:
 
 def find_change(planes: Planes, room: Room) -> Change:
     """The window is empty where nothing changed."""
-    cells, step = cells_of(planes), cell_size(planes)
-    light = measure_light(cells.reshape(3, -1), room.cells.reshape(5, -1))
-    changed = compare(cells, room.cells, 0, 0, light)[0]
+    cells, step = cells_of(planes), room.cell_size
+    light = measure_light(cells, room.cells)
+    changed = _changed(cells, room.cells, light)
     if room.unseen is not None:
         changed |= room.unseen[::step, ::step]
-    lines, columns = _window(changed, step)
-    halved = tuple(slice(span.start // 2, span.stop // 2) for span in (lines, columns))
-    picture = full_colour(Planes(planes.luma[lines, columns], planes.blue[halved], planes.red[halved]))
-    strengths, tints, states = compare(picture, room.layers, columns.start, lines.start, light)
-    _settle(states, strengths, widened(strengths), tints, widened(tints))
+    (left, top, right, bottom), spans = place_window(changed, step, *planes.luma.shape)
+    halved = np.s_[top // 2 : (bottom + 1) // 2, left // 2 : (right + 1) // 2]
+    picture = full_colour(Planes(planes.luma[top:bottom, left:right], planes.blue[halved], planes.red[halved]))
+    states = _settled(compare(picture, room.layers, left, top, spans, light))
     if room.unseen is not None:
-        states |= room.unseen[lines, columns] * np.uint8(COVERED)
-    return Change((columns.start, lines.start), picture, states, room, light)
-
-
-def widened(levels: Bytes) -> Bytes:
-    """The highest level within two pixels, which is about as far as blur and calibration errors reach."""
-    return np.asarray(cv2.dilate(levels, _NEARBY), np.uint8) if levels.size else levels
-
-
-def _window(changed: Bytes, step: int) -> tuple[slice, slice]:
-    contours, _ = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    blobs = [(cv2.contourArea(contour), contour) for contour in contours if len(contour) > 3]
-    # A stray blob would stretch the window over the room, so blobs far smaller than the largest are passed over.
-    least = max(_LEAST_CELLS, 0.02 * max((area for area, _ in blobs), default=0))
-    kept = [contour for area, contour in blobs if area >= least]
-    if not kept:
-        return slice(0, 0), slice(0, 0)
-    left, top, width, height = cv2.boundingRect(np.concatenate(kept))
-    margin = _MARGIN_CELLS + height // 20
-    lines = slice(max(top - margin, 0) * step, (top + height + margin) * step)
-    return lines, slice(max(left - margin, 0) * step, (left + width + margin) * step)
+        states |= room.unseen[top:bottom, left:right] * np.uint8(COVERED)
+    return Change((left, top), picture, states, widened(states), room, light)
 
 
 @inlined
@@ -86,54 +68,95 @@ def _length(x: Any, y: Any) -> Any:
     return np.sqrt(x * x + y * y)
 
 
+@inlined
+def _seen(picture: Bytes, y: Any, x: Any, light: Any) -> _Colour:
+    """A pixel's colour, measured from black and from grey."""
+    luma, blue, red = np.float32(picture[0, y, x]), np.float32(picture[1, y, x]), np.float32(picture[2, y, x])
+    return luma - _BLACK, blue - (_GREY + light[BLUE_SHIFT]), red - (_GREY + light[RED_SHIFT])
+
+
+@inlined
+def _behind(room: Bytes, y: Any, x: Any, light: Any) -> _Colour:
+    """The room's colour in this light."""
+    luma, blue, red = np.float32(room[0, y, x]), np.float32(room[1, y, x]), np.float32(room[2, y, x])
+    return (luma - _BLACK) * light[GAIN], (blue - _GREY) * light[GAIN], (red - _GREY) * light[GAIN]
+
+
+@inlined
+def _slacks(room: Bytes, y: Any, x: Any, light: Any) -> tuple[Any, Any]:
+    """By how much the luma and the chroma may differ, as the room's edges shake."""
+    return light[SLACK] * np.float32(room[LUMA_CONTRAST, y, x]), light[SLACK] * np.float32(room[CHROMA_CONTRAST, y, x])
+
+
+@inlined
+def _squared_distance(seen: _Colour, behind: _Colour, share: Any, slacks: tuple[Any, Any], light: Any) -> Any:
+    """In noise levels, from the room in this share of its light."""
+    hue = _length(seen[1] - share * behind[1], seen[2] - share * behind[2])
+    light_off = max(abs(seen[0] - share * behind[0]) - slacks[0], _ZERO) / light[LUMA_NOISE]
+    hue_off = max(hue - slacks[1], _ZERO) / light[CHROMA_NOISE]
+    return light_off * light_off + hue_off * hue_off
+
+
+@inlined
+def _as_level(squared: Any) -> Any:
+    distance = np.sqrt(squared)
+    return np.int32(min(distance, np.float32(255)) if distance >= _THRESHOLD else _ZERO)
+
+
+@inlined
+def _held(light: Floats) -> Any:
+    """As a tuple, which a loop need not read again after every store."""
+    return light[0], light[1], light[2], light[3], light[4], light[5]
+
+
 @kernel
-def compare(picture: Bytes, room: Bytes, left: int, top: int, light: Floats) -> Bytes:
+def _changed(cells: Bytes, room: Bytes, light: Floats) -> Bytes:
+    """Flags on the cells (3, lines, columns) that differ from the room's."""
+    flags, held = np.empty(cells.shape[1:], np.uint8), _held(light)
+    for y in range(flags.shape[0]):
+        for x in range(flags.shape[1]):
+            seen, behind, slacks = _seen(cells, y, x, held), _behind(room, y, x, held), _slacks(room, y, x, held)
+            flags[y, x] = _squared_distance(seen, behind, _ONE, slacks, held) >= _THRESHOLD * _THRESHOLD
+    return flags
+
+
+@kernel
+def compare(picture: Bytes, room: Bytes, left: int, top: int, spans: Ints, light: Floats) -> Bytes:
     """Three layers for a window (3, height, width) of a picture, against the layers of the whole room.
 
     They are each pixel's distance from the room, its distance from the room in any shade (both in noise levels, and 0
-    below the threshold), and that shade as a state. All is float32 and free of branches, so that it vectorises.
+    below the threshold), and that shade as a state. They are 0 outside the `spans` (n, 3): a line, and where it starts
+    and stops. All is float32 and free of branches, so that it vectorises.
     """
-    height, width = picture.shape[1:]
-    found = np.empty((3, height, width), np.uint8)
-    zero, one, black, grey, most = np.float32(0), np.float32(1), np.float32(BLACK), np.float32(GREY), np.float32(255)
-    gain, blue_shift, red_shift, slack = light[GAIN], light[BLUE_SHIFT], light[RED_SHIFT], light[SLACK]
-    per_luma, per_chroma = one / light[LUMA_NOISE], one / light[CHROMA_NOISE]
-    for y in range(height):
-        line = np.uint64(top + y)
-        for x in range(width):
-            column = np.uint64(left + x)  # unsigned, to spare the test for a negative index
-            luma = np.float32(picture[0, y, x]) - black
-            blue = np.float32(picture[1, y, x]) - grey - blue_shift
-            red = np.float32(picture[2, y, x]) - grey - red_shift
-            room_luma = (np.float32(room[0, line, column]) - black) * gain
-            room_blue = (np.float32(room[1, line, column]) - grey) * gain
-            room_red = (np.float32(room[2, line, column]) - grey) * gain
-            luma_slack = slack * np.float32(room[LUMA_CONTRAST, line, column])
-            chroma_slack = slack * np.float32(room[CHROMA_CONTRAST, line, column])
-
-            light_off = max(abs(luma - room_luma) - luma_slack, zero) * per_luma
-            hue_off = max(_length(blue - room_blue, red - room_red) - chroma_slack, zero) * per_chroma
-            strength = _length(light_off, hue_off)
-
-            share = min(max(luma / max(room_luma, one), _DARKEST), _BRIGHTEST)
-            chroma_slack += _SHADE_TINT * abs(one - share) * _length(room_blue, room_red)
-            light_off = max(abs(luma - share * room_luma) - luma_slack, zero) * per_luma
-            hue_off = max(_length(blue - share * room_blue, red - share * room_red) - chroma_slack, zero) * per_chroma
-            tint = _length(light_off, hue_off)
-
-            found[0, y, x] = np.int32(min(strength, most) if strength >= _THRESHOLD else zero)
-            found[1, y, x] = np.int32(min(tint, most) if tint >= _THRESHOLD else zero)
-            found[2, y, x] = np.int32(one + np.float32(100) * abs(one - share))
+    found, held = np.zeros(picture.shape, np.uint8), _held(light)
+    for span in range(len(spans)):
+        y, line, start = np.uint64(spans[span, 0]), np.uint64(top + spans[span, 0]), np.int64(spans[span, 1])
+        for along in range(spans[span, 2] - start):
+            x, column = np.uint64(start + along), np.uint64(left + start + along)  # unsigned: no test for a negative
+            seen, behind = _seen(picture, y, x, held), _behind(room, line, column, held)
+            slacks = _slacks(room, line, column, held)
+            share = min(max(seen[0] / max(behind[0], _ONE), _DARKEST), _BRIGHTEST)
+            in_shade = slacks[0], slacks[1] + _SHADE_TINT * abs(_ONE - share) * _length(behind[1], behind[2])
+            found[0, y, x] = _as_level(_squared_distance(seen, behind, _ONE, slacks, held))
+            found[1, y, x] = _as_level(_squared_distance(seen, behind, share, in_shade, held))
+            found[2, y, x] = np.int32(_ONE + np.float32(100) * abs(_ONE - share))
     return found
 
 
+@inlined
+def _stands_out(level: int, nearby: int, halo: int) -> bool:
+    return bool((np.uint16(100 * level) > np.uint16(halo * nearby)) | (level > _STRONGEST_HALO))
+
+
 @kernel
-def _settle(states: Bytes, strengths: Bytes, strongest: Bytes, tints: Bytes, most_tinted: Bytes) -> None:
+def _settled(found: Bytes) -> Bytes:
     """Blur and half-size chroma smear an edge over its neighbours; so a weak change beside a strong one is none."""
-    for y in range(states.shape[0]):
-        for x in range(states.shape[1]):
-            changed = np.float32(strengths[y, x]) > min(_HALO * np.float32(strongest[y, x]), _STRONGEST_HALO)
-            tinted = np.float32(tints[y, x]) > min(_TINT_HALO * np.float32(most_tinted[y, x]), _STRONGEST_HALO)
-            state = states[y, x]
-            tinted |= (state >= _DEEPEST) & (tints[y, x] > 0)  # darker than any shadow, so not by a smear of chroma
-            states[y, x] = (COVERED if tinted else state) if changed else CLEAR
+    size = found.shape[1] * found.shape[2]
+    layers, strong, tinted = found.reshape(3, size), widened(found[0]).reshape(size), widened(found[1]).reshape(size)
+    states = np.empty(size, np.uint8)
+    for at in range(size):
+        strength, tint, shade = layers[0, at], layers[1, at], layers[2, at]
+        is_thing = _stands_out(tint, tinted[at], _TINT_HALO)
+        is_thing |= (shade >= _DEEPEST) & (tint > 0)  # darker than any shadow, so not by a smear of chroma
+        states[at] = (COVERED if is_thing else shade) if _stands_out(strength, strong[at], _HALO) else CLEAR
+    return states.reshape(found.shape[1:])

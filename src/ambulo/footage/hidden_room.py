@@ -13,7 +13,8 @@ from av.video.reformatter import Colorspace
 
 from ambulo.core.arrays import Bools, Bytes, Floats, Ints
 from ambulo.core.kernels import kernel
-from ambulo.footage.change import compare, widened
+from ambulo.footage.change import compare
+from ambulo.footage.filters import widened
 from ambulo.footage.light import measure_light
 from ambulo.footage.room import LUMA_CONTRAST, Room, cell_size, cells_of, mean_room
 from ambulo.footage.video import Clip, Planes
@@ -69,8 +70,8 @@ def _room_behind(recording: Clip, colorspace: Colorspace) -> Room:
 
 
 def _compared(cells: Bytes, layers: Bytes) -> Bytes:
-    light = measure_light(cells.reshape(len(cells), -1), layers.reshape(len(layers), -1))
-    return compare(cells, layers, 0, 0, light)
+    spans = np.array([(line, 0, cells.shape[2]) for line in range(cells.shape[1])], np.int32)
+    return compare(cells, layers, 0, 0, spans, measure_light(cells, layers))
 
 
 def _moving(cells: Bytes, later: Bytes, contrast: Bytes) -> Bytes:

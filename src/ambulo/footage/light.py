@@ -19,8 +19,9 @@ _BINS = 100  # for a ratio of 1
 
 
 @kernel
-def measure_light(picture: Bytes, room: Bytes) -> Floats:
-    """Fit the `light` of a picture's cells (3, cells) against the room's (5, cells), ignoring what differs most."""
+def measure_light(cells: Bytes, room_cells: Bytes) -> Floats:
+    """Fit the `light` of a picture's cells (3, lines, columns) against the room's, ignoring what differs most."""
+    picture, room = cells.reshape(len(cells), -1), room_cells.reshape(len(room_cells), -1)
     step = picture.shape[1] // _SAMPLES | 1
     gain, luma_noise = _medians(picture, room, step)
     blue_shift, red_shift, chroma_noise = 0.0, 0.0, 10.0

@@ -20,7 +20,7 @@ from ambulo.footage.clock import Clock, shared_clock
 from ambulo.footage.edges import silhouette_of
 from ambulo.footage.hidden_room import empty_room
 from ambulo.footage.light import LUMA_NOISE
-from ambulo.footage.shadows import without_shadows
+from ambulo.footage.shadows import Floor
 from ambulo.footage.silhouette import NOBODY, Footage, Silhouette
 from ambulo.footage.trial import MIN_CAMERAS, Trial
 from ambulo.footage.video import Clip, UnusableClipError
@@ -29,6 +29,7 @@ Picture = TypeVar("Picture")
 Reduced = TypeVar("Reduced")
 
 _PIXELS_AT_ONCE = 30_000_000  # bounds the memory of the pictures in flight
+_FRAMES_BESIDE = 4  # of any size, if there are the cores for them
 _MOST_NOISE = 12.0  # luma levels; a picture that differs by more all over shows another view than the room
 _FRAMES_TO_MATCH = 500  # one of the first so many must show the room
 _MOST_WHITE = 0.6  # of a mask
@@ -47,7 +48,8 @@ def read_footage(trial: Trial, work: Work, longest: float = math.inf) -> Footage
         frames = _frame_sets(trial.rig, streams, tuple, len(clock.times), work)
     else:
         changes = list(map(_changes, clips, trial.backgrounds, clock.numbers.T))
-        frames = _frame_sets(trial.rig, changes, partial(_from_changes, trial.rig), len(clock.times), work)
+        combine = partial(_from_changes, trial.rig, Floor(trial.rig))
+        frames = _frame_sets(trial.rig, changes, combine, len(clock.times), work)
     decoded = np.zeros(clock.numbers.shape, np.bool_)
     silhouettes = Archive(_with_pictures(frames, decoded))
     kept = np.flatnonzero(decoded.any(axis=1))
@@ -107,7 +109,9 @@ def _frame_sets(
     work: Work,
 ) -> Iterator[tuple[Silhouette | None, ...]]:
     """Advance the cameras side by side, a batch of frames at a time."""
-    batch = max(work.jobs, _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig))
+    batch = max(
+        min(work.jobs, _FRAMES_BESIDE), _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig)
+    )
     for start in range(0, count, batch):
         work.progress("Finding silhouettes", start, count)
         yield from work.map(combine, zip(*work.map(lambda stream: list(islice(stream, batch)), streams), strict=True))
@@ -134,7 +138,7 @@ def _at(
 def _changes(clip: Clip, background: Clip | None, wanted: Ints) -> Iterator[Change | None]:
     room = empty_room(background, clip)
     noises = []
-    for change in _at(clip.colour(clip.colorspace), wanted, partial(find_change, room=room)):
+    for change in _at(clip.colour(clip.colorspace, hasty=True), wanted, partial(find_change, room=room)):
         noises += [change.light[LUMA_NOISE]] if change else []
         if len(noises) == min(len(wanted), _FRAMES_TO_MATCH) and min(noises) > _MOST_NOISE:
             if background:
@@ -156,9 +160,9 @@ def _from_mask(picture: Bytes) -> Silhouette:
     brightest = int(picture.max())
     if 1 < brightest < 32:  # a lossy codec's black; masks of 0 and 1 are real
         return NOBODY
-    return silhouette_of(np.greater(picture, brightest // 2).view(np.uint8))
+    return silhouette_of(picture, above=brightest // 2)
 
 
-def _from_changes(rig: Rig, changes: Sequence[Change | None]) -> tuple[Silhouette | None, ...]:
-    masks = cleaned(rig, changes, without_shadows(rig, changes))
+def _from_changes(rig: Rig, floor: Floor, changes: Sequence[Change | None]) -> tuple[Silhouette | None, ...]:
+    masks = cleaned(rig, changes, floor.without_shadows(changes))
     return tuple(None if mask is None else silhouette_of(mask, own) for mask, own in zip(masks, changes, strict=True))

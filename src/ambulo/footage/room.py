@@ -9,6 +9,7 @@ import numpy as np
 
 from ambulo.core.arrays import Bytes
 from ambulo.core.kernels import kernel
+from ambulo.footage.filters import narrowed, widened
 from ambulo.footage.video import Planes
 
 LUMA_CONTRAST, CHROMA_CONTRAST = 3, 4  # the layers of a room that follow its three colours
@@ -21,19 +22,16 @@ _CLIPPED, _CLIPPED_CONTRAST = 230, 100  # a lamp that saturates the sensor does 
 class Room:
     layers: Bytes  # (5, height, width) YCbCr, then the range of the luma and of the chroma round each pixel
     cells: Bytes  # the layers at every `cell_size`th pixel
+    cell_size: int
     unseen: Bytes | None  # (height, width) 1 where somebody always hides the room
 
     @classmethod
     def from_planes(cls, planes: Planes, unseen: Bytes | None = None) -> "Room":
-        colour = full_colour(planes)
-        luma, blue, red = (
-            cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
-            for plane, side in zip(colour, (3, 5, 5), strict=True)
-        )
-        luma[(colour[0] >= _CLIPPED) & (luma < _CLIPPED_CONTRAST)] = _CLIPPED_CONTRAST
-        layers = np.stack([*colour, luma, np.maximum(blue, red)])
-        step = cell_size(planes)
-        return cls(layers, np.ascontiguousarray(layers[:, ::step, ::step]), unseen)
+        layers, step = full_colour(planes, layers=5), cell_size(planes)
+        contrast = cv2.morphologyEx(layers[0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8), layers[LUMA_CONTRAST])
+        np.maximum(contrast, (layers[0] >= _CLIPPED) * np.uint8(_CLIPPED_CONTRAST), out=contrast)
+        np.maximum(*(widened(chroma) - narrowed(chroma) for chroma in layers[1:3]), out=layers[CHROMA_CONTRAST])
+        return cls(layers, np.ascontiguousarray(layers[:, ::step, ::step]), step, unseen)
 
 
 def mean_room(frames: Sequence[Planes]) -> Room:
@@ -59,28 +57,27 @@ def cells_of(planes: Planes) -> Bytes:
     return np.array([plane[::own, ::own] for plane, own in zip(planes, (step, step // 2, step // 2), strict=True)])
 
 
-def full_colour(planes: Planes) -> Bytes:
-    """(3, height, width) YCbCr, with the chroma at full size."""
-    colour = np.empty((3, *planes.luma.shape), np.uint8)
-    colour[0] = planes.luma
+def full_colour(planes: Planes, layers: int = 3) -> Bytes:
+    """(layers, height, width) YCbCr, with the chroma at full size. Any further layers are left to be filled."""
+    colour, halves = np.empty((layers, *planes.luma.shape), np.uint8), np.empty((2, *planes.blue.shape), np.uint8)
+    colour[0], halves[0], halves[1] = planes
     if colour.size:
-        _double(np.array(planes[1:]), colour[1:])
+        _double(halves, colour[1:3])
     return colour
 
 
 @kernel
 def _double(halves: Bytes, wholes: Bytes) -> None:
     """Enlarge layers bilinearly. It is several times faster than OpenCV's general resize."""
-    lines, columns = halves.shape[1:]
-    mixed, doubled = np.empty(columns + 2, np.uint16), np.empty(2 * columns, np.uint8)
-    for layer in range(len(halves)):
+    layers, lines, columns = halves.shape
+    flat, wide = halves.reshape(halves.size), np.empty(2 * halves.size, np.uint16)  # four times the level
+    for at in range(halves.size - 1):
+        wide[2 * at + 1], wide[2 * at + 2] = 3 * flat[at] + flat[at + 1], flat[at] + 3 * flat[at + 1]
+    for first in range(0, halves.size, columns):
+        wide[2 * first], wide[2 * (first + columns) - 1] = 4 * flat[first], 4 * flat[first + columns - 1]
+    rows = wide.reshape(layers, lines, 2 * columns)
+    for layer in range(layers):
         for y in range(wholes.shape[1]):
             near, far = y // 2, min(max(y // 2 + 2 * (y & 1) - 1, 0), lines - 1)
-            for x in range(columns):
-                mixed[x + 1] = 3 * halves[layer, near, x] + halves[layer, far, x]
-            mixed[0], mixed[columns + 1] = mixed[1], mixed[columns]
-            for x in range(columns):
-                doubled[2 * x] = np.uint16(3 * mixed[x + 1] + mixed[x] + 8) >> 4
-                doubled[2 * x + 1] = np.uint16(3 * mixed[x + 1] + mixed[x + 2] + 8) >> 4
             for x in range(wholes.shape[2]):
-                wholes[layer, y, x] = doubled[x]
+                wholes[layer, y, x] = np.uint16(3 * rows[layer, near, x] + rows[layer, far, x] + 8) >> 4

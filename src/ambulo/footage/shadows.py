@@ -10,101 +10,167 @@ import numpy as np
 
 from ambulo.cameras import Camera, Rig, lens
 from ambulo.core.arrays import Bytes, Floats, Ints
-from ambulo.core.kernels import kernel
-from ambulo.footage.change import CLEAR, COVERED, Change, widened
+from ambulo.core.kernels import inlined, kernel
+from ambulo.footage.change import CLEAR, COVERED, LIGHTEST, Change
+from ambulo.footage.filters import flagged
 from ambulo.footage.light import GAIN
 from ambulo.footage.video import BLACK
 
 _MAX_WITNESSES = 5
 _BLOCK = 2  # pixels along the side of a block that shares one spot of floor
+_NODE_STEP = 8  # pixels between the spots of floor that are projected; those between them are interpolated
+_SHARES = (np.arange(_NODE_STEP, dtype=np.float32) + 0.5) / _NODE_STEP  # of a step, to the middle of each block
 _DEEPER_BY = 8  # per cent of the light; on a glossy floor, one camera sees a shadow deeper by this and by a quarter
 _SHEEN = 6  # per cent; a pixel brighter than the room by more is no shadow, whatever lies behind it
 FAINT = 12  # per cent; a shadow's rim this faint is lost in the noise of some cameras, so one witness is enough
+_UNSEEN = -1  # the level of what lies outside a picture
+
+_View = tuple[int, int, Bytes, int, int]  # a picture's width and height, and a window of levels with its origin
 
 
-def without_shadows(rig: Rig, changes: Sequence[Change | None]) -> list[Bytes | None]:
-    """Each camera's mask (0 or 1) within its window. None stands for a camera with no picture."""
-    witnesses = {n: (rig[n], change.origin, widened(change.states)) for n, change in enumerate(changes) if change}
-    masks: list[Bytes | None] = [None] * len(rig)
-    for n, change in enumerate(changes):
-        if change is None:
-            continue
-        blocks, spots = _floor_spots(change.states, *change.origin, rig[n].row, rig[n].ideal_grid)
-        others = [witness for other, witness in witnesses.items() if other != n]
-        seen = levels_seen(spots, others[:: -(-len(others) // _MAX_WITNESSES) or 1])
-        masks[n] = mask = np.not_equal(change.states, CLEAR).view(np.uint8)
-        lumas = change.picture[0], change.room.layers[0]
-        _clear_shadows(change.states, blocks, seen, *lumas, *change.origin, change.light[GAIN], mask)
-    return masks
+class Floor:
+    """Where the spots of floor that each camera looks at lie in the pictures of a few others, its witnesses."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._witnesses: list[dict[int, Floats]] = []  # by their numbers: (lines, columns, 2) pixels for each node
+        for number, camera in enumerate(rig):
+            spots, others = _floor_spots(camera), [other for other in range(len(rig)) if other != number]
+            chosen = others[:: -(-len(others) // _MAX_WITNESSES) or 1]
+            self._witnesses.append({other: rig[other].project(spots).astype(np.float32) for other in chosen})
+
+    def without_shadows(self, changes: Sequence[Change | None]) -> list[Bytes | None]:
+        """Each camera's mask (0 or 1) within its window. None stands for a camera with no picture."""
+        views = {n: (*self._rig[n].size, own.nearby, *own.origin) for n, own in enumerate(changes) if own}
+        return [
+            _body_mask(change, [(nodes, views[other]) for other, nodes in own.items() if other in views])
+            if change
+            else None
+            for change, own in zip(changes, self._witnesses, strict=True)
+        ]
 
 
-def levels_seen(points: Floats, windows: Sequence[tuple[Camera, tuple[int, int], Bytes]]) -> Ints:
-    """(windows, points): the level at which each world point falls in each camera's window, given with its origin.
+def _body_mask(change: Change, witnesses: Sequence[tuple[Floats, _View]]) -> Bytes:
+    blocks = _shaded_blocks(change.states)
+    seen = np.empty((len(witnesses), len(blocks)), np.int16)
+    for number, (nodes, view) in enumerate(witnesses):
+        _look_behind(blocks, *change.origin, nodes, *view, seen[number])
+    return _unshaded(change.states, blocks, seen, change.picture, change.room.layers, *change.origin, change.light)
 
-    0 beside the window, and -1 outside the picture.
-    """
-    seen = np.empty((len(windows), len(points)), np.int16)
-    for (camera, origin, levels), own in zip(windows, seen, strict=True):
-        _look_at(points, camera.row, levels, *origin, own)
-    return seen
+
+def _floor_spots(camera: Camera) -> Floats:
+    """(lines, columns, 3): the spot of floor at every `_NODE_STEP`th pixel; NaN where it does not look down."""
+    columns, lines = (side // _NODE_STEP + 2 for side in camera.size)
+    return _cast_on_floor(camera.row, camera.ideal_grid, lines, columns)
 
 
 @kernel
-def _floor_spots(states: Bytes, left: int, top: int, row: Floats, grid: Floats) -> tuple[Ints, Floats]:
-    """The blocks (n, 2) that hold a shaded pixel and look down, and the spot of floor (n, 3) that each looks at."""
-    lines, columns = states.shape[0] // _BLOCK, states.shape[1] // _BLOCK
-    blocks = np.empty((lines * columns, 2), np.int64)
-    spots, shaded = np.empty((len(blocks), 3)), np.empty(states.shape[1], np.bool_)
-    count = 0
+def _cast_on_floor(row: Floats, grid: Floats, lines: int, columns: int) -> Floats:
+    spots = np.zeros((lines, columns, 3))
     for line in range(lines):
-        y = line * _BLOCK
-        upper, lower = states[y], states[y + 1]
-        for x in range(len(shaded)):
-            shaded[x] = ((upper[x] != CLEAR) & (upper[x] != COVERED)) | ((lower[x] != CLEAR) & (lower[x] != COVERED))
         for column in range(columns):
-            x = column * _BLOCK
-            if shaded[x] | shaded[x + 1]:
-                u, v = lens.from_pixel(grid, left + x + 0.5, top + y + 0.5)
-                east, north, up = lens.rotate_to_world(row, u, v, 1.0)
-                reach = -row[lens.CENTRE + 2] / up
-                if reach > 0:
-                    blocks[count, 0], blocks[count, 1] = y, x
-                    spots[count, 0] = row[lens.CENTRE] + reach * east
-                    spots[count, 1] = row[lens.CENTRE + 1] + reach * north
-                    spots[count, 2] = 0.0
-                    count += 1
-    return blocks[:count], spots[:count]
+            u, v = lens.from_pixel(grid, column * _NODE_STEP, line * _NODE_STEP)
+            east, north, up = lens.rotate_to_world(row, u, v, 1.0)
+            reach = -row[lens.CENTRE + 2] / up
+            spots[line, column, 0] = row[lens.CENTRE] + reach * east if reach > 0 else np.nan
+            spots[line, column, 1] = row[lens.CENTRE + 1] + reach * north
+    return spots
+
+
+@inlined
+def level_seen(x: float, y: float, width: int, height: int, levels: Bytes, left: int, top: int) -> int:
+    """At a pixel of a picture, of which `levels` is a window: 0 beside the window, and -1 outside the picture."""
+    if not (x > -0.5 and y > -0.5 and x < width - 0.5 and y < height - 0.5):
+        return _UNSEEN
+    column, line = int(x + 0.5) - left, int(y + 0.5) - top
+    is_inside = 0 <= line < levels.shape[0] and 0 <= column < levels.shape[1]
+    return int(levels[np.uint64(line), np.uint64(column)]) if is_inside else 0
+
+
+@inlined
+def _is_shaded(state: int) -> bool:
+    return (state != CLEAR) & (state != COVERED)
 
 
 @kernel
-def _look_at(points: Floats, row: Floats, levels: Bytes, left: int, top: int, seen: Ints) -> None:
-    for n in range(len(points)):
-        x, y = lens.project(row, points[n, 0], points[n, 1], points[n, 2])
-        seen[n] = -1
-        if lens.in_picture(row, x, y):
-            column, line = int(x + 0.5) - left, int(y + 0.5) - top
-            seen[n] = levels[line, column] if 0 <= line < levels.shape[0] and 0 <= column < levels.shape[1] else 0
+def _shaded_blocks(states: Bytes) -> Ints:
+    """(blocks, 2): x and y of the top left pixel of each block that holds a pixel which shade could explain."""
+    flags = np.empty((states.shape[0] // _BLOCK, states.shape[1] // _BLOCK), np.uint8)
+    for line in range(flags.shape[0]):
+        for column in range(flags.shape[1]):
+            shaded = False
+            for pixel in range(_BLOCK * _BLOCK):
+                shaded |= _is_shaded(states[_BLOCK * line + pixel // _BLOCK, _BLOCK * column + pixel % _BLOCK])
+            flags[line, column] = shaded
+    return _corners(flagged(flags.reshape(flags.size)), flags.shape[1])
 
 
-@kernel
-def _clear_shadows(
-    states: Bytes, blocks: Ints, seen: Ints, luma: Bytes, room: Bytes, left: int, top: int, gain: float, mask: Bytes
-) -> None:
-    """A pixel is shadow if half of the cameras that see its spot find it as dark, or if the body hides it from all."""
+@inlined
+def _corners(blocks: Ints, columns: int) -> Ints:
+    corners = np.empty((len(blocks), 2), np.uint32)
     for n in range(len(blocks)):
-        hidden = informed = deepest = 0
-        for witness in range(len(seen)):
-            hidden += seen[witness, n] == COVERED
-            informed += CLEAR <= seen[witness, n] < COVERED
-        if hidden and not informed:
-            deepest = COVERED - 1
-        for witness in range(len(seen)):
-            if CLEAR < seen[witness, n] < COVERED:
-                as_dark = 0
-                for other in range(len(seen)):
-                    as_dark += seen[witness, n] <= seen[other, n] < COVERED
-                deepest = max(deepest, seen[witness, n] * 5 // 4 + _DEEPER_BY if 2 * as_dark >= informed else FAINT)
-        for y in range(blocks[n, 0], blocks[n, 0] + _BLOCK):
-            for x in range(blocks[n, 1], blocks[n, 1] + _BLOCK):
-                brighter = float(luma[y, x]) - BLACK > gain * (float(room[top + y, left + x]) - BLACK)
-                mask[y, x] = states[y, x] > (min(deepest, _SHEEN) if brighter else deepest)
+        line = np.uint32(blocks[n]) // np.uint32(columns)
+        corners[n, 0], corners[n, 1] = _BLOCK * (blocks[n] - line * columns), _BLOCK * line
+    return corners
+
+
+@kernel
+def _look_behind(
+    blocks: Ints, x: int, y: int, nodes: Floats, width: int, height: int, levels: Bytes, left: int, top: int, seen: Ints
+) -> None:
+    """Fill `seen` with the level at which a witness sees the floor behind each block of a window at x, y."""
+    step = np.uint64(_NODE_STEP)
+    for n in range(len(blocks)):
+        across, down = np.uint64(x + blocks[n, 0]), np.uint64(y + blocks[n, 1])
+        column, line = across // step, down // step
+        right, low = _SHARES[across % step], _SHARES[down % step]
+        u = v = np.float32(0)
+        for corner in range(4):
+            weight = (right if corner & 1 else np.float32(1) - right) * (low if corner & 2 else np.float32(1) - low)
+            node_line, node_column = line + np.uint64(corner >> 1), column + np.uint64(corner & 1)
+            u, v = u + weight * nodes[node_line, node_column, 0], v + weight * nodes[node_line, node_column, 1]
+        seen[n] = level_seen(u, v, width, height, levels, left, top)
+
+
+@inlined
+def _deepest_shadows(seen: Ints) -> Bytes:
+    """The deepest shade of each block that is a shadow, from the levels (witnesses, blocks) of the floor behind it.
+
+    Half of the cameras that see the spot must find it as dark. If the body hides it from all, any shade is a shadow.
+    """
+    witnesses, blocks = seen.shape
+    hidden, informed, deepest = np.zeros(blocks, np.uint8), np.zeros(blocks, np.uint8), np.zeros(blocks, np.uint8)
+    for witness in range(witnesses):
+        for n in range(blocks):
+            hidden[n] += seen[witness, n] == COVERED
+            informed[n] += (seen[witness, n] >= CLEAR) & (seen[witness, n] < COVERED)
+    for witness in range(witnesses):
+        as_dark = np.zeros(blocks, np.uint8)
+        for other in range(witnesses):
+            for n in range(blocks):
+                as_dark[n] += (seen[other, n] >= seen[witness, n]) & (seen[other, n] < COVERED)
+        for n in range(blocks):
+            level = seen[witness, n]
+            depth = np.uint8((5 * level >> 2) + _DEEPER_BY if 2 * as_dark[n] >= informed[n] else FAINT)
+            deepest[n] = max(deepest[n], np.uint8(depth * ((level > CLEAR) & (level < COVERED))))
+    for n in range(blocks):
+        deepest[n] = COVERED - 1 if (hidden[n] > 0) & (informed[n] == 0) else deepest[n]
+    return deepest
+
+
+@kernel
+def _unshaded(
+    states: Bytes, blocks: Ints, seen: Ints, picture: Bytes, room: Bytes, left: int, top: int, light: Floats
+) -> Bytes:
+    flat, mask = states.reshape(states.size), np.empty(states.shape, np.uint8)
+    changed, deepest = mask.reshape(mask.size), _deepest_shadows(seen)
+    for at in range(states.size):
+        changed[at] = flat[at] != CLEAR
+    for n in range(len(blocks)):
+        for pixel in range(_BLOCK * _BLOCK):
+            x, y = np.uint64(blocks[n, 0] + pixel % _BLOCK), np.uint64(blocks[n, 1] + pixel // _BLOCK)
+            mask[y, x] = states[y, x] > deepest[n]
+            if (states[y, x] > _SHEEN) & (states[y, x] <= min(LIGHTEST, deepest[n])):
+                lit = float(room[0, top + np.int64(y), left + np.int64(x)]) - BLACK
+                mask[y, x] = float(picture[0, y, x]) - BLACK > light[GAIN] * lit
+    return mask

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ambulo.cameras import Rig
 from ambulo.core.arrays import Bools, Bytes, Floats
-
-WINDOW_MARGIN = 6  # pixels of room kept round a silhouette
 
 
 class Edges(NamedTuple):
@@ -71,12 +68,3 @@ class Footage:
 
     def silhouette(self, frame: int, camera: int) -> Silhouette:
         return self.silhouettes[frame][camera]
-
-
-def window_around(mask: Bytes) -> tuple[slice, slice] | None:
-    """The lines and columns that hold all of a mask, with a margin; None if it is empty."""
-    x, y, width, height = cv2.boundingRect(mask)
-    if not width:
-        return None
-    lines = slice(max(y - WINDOW_MARGIN, 0), y + height + WINDOW_MARGIN)
-    return lines, slice(max(x - WINDOW_MARGIN, 0), x + width + WINDOW_MARGIN)

@@ -34,6 +34,8 @@ _CAPTURE_RATE = "com.android.capture.fps"  # the tag in which a phone records ho
 _SLOWED = 1.5  # times; a rate that differs less from the capture rate is that of a phone short of light
 _GLANCE = 48  # pixels along each side
 _OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "pattern_type": "none"}
+# FFmpeg decodes a frame to learn about a stream, unless told not to. These containers' headers say all that is needed.
+_SELF_DESCRIBED, _NO_PROBE = {".m4v", ".mov", ".mp4"}, {"skip_frame": "all"}
 
 
 class UnusableClipError(InputError):
@@ -92,9 +94,12 @@ class Clip:
         usual = steps[steps < 1.5 * np.median(steps)].mean()  # a mean, because containers round their stamps
         return np.asarray(self.stamps / (usual * rate))
 
-    def colour(self, colorspace: Colorspace) -> Iterator[tuple[int, Planes]]:
-        """Each frame's number and picture. Pictures stored as RGB are converted with `colorspace`."""
-        for number, frame in self._frames():
+    def colour(self, colorspace: Colorspace, *, hasty: bool = False) -> Iterator[tuple[int, Planes]]:
+        """Each frame's number and picture. Pictures stored as RGB are converted with `colorspace`.
+
+        `hasty` leaves the seams of the codec's blocks unsmoothed in those frames from which no other is predicted.
+        """
+        for number, frame in self._frames(hasty):
             turns = _tagged_turns(frame) + self.turns
             width, height = _turned_size(self.size, turns)
             if frame.format.name != "yuv420p" or frame.color_range == ColorRange.JPEG or self.scaled_from:
@@ -107,13 +112,15 @@ class Clip:
         for number, frame in self._frames():
             yield number, _planes(frame.reformat(format="gray"), _tagged_turns(frame) + self.turns)[0]
 
-    def _frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _frames(self, hasty: bool = False) -> Iterator[tuple[int, av.VideoFrame]]:
         """A frame that the decoder had to patch up is left out."""
         number, sound, expected = -1, False, _turned_size(self.scaled_from or self.size, self.turns)
         skipped = self.numbers.start if len(self.files) > 1 else 0
         number += skipped
         for file in self.files[skipped:]:
             with _opened(file) as container:
+                if hasty:
+                    container.streams.video[0].codec_context.options = {"skip_loop_filter": "noref"}
                 self._seek(container)
                 for frame in container.decode(video=0):
                     if (size := _upright_size(frame)) != expected:
@@ -189,7 +196,7 @@ def _scan(path: Path, container: InputContainer, is_avi: bool) -> tuple[av.Video
     stream = container.streams.video[0]
     first, ticks, end = None, [], -math.inf
     for packet in container.demux(stream):
-        first = first or next(iter(packet.decode()), None)
+        first = first or _decoded_at_once(packet)
         if packet.size and not packet.is_discard:
             tick = packet.dts if packet.pts is None or is_avi else packet.pts
             ticks.append(math.nan if tick is None else tick)
@@ -204,6 +211,16 @@ def _scan(path: Path, container: InputContainer, is_avi: bool) -> tuple[av.Video
         cause = f"is cut short: it ends at {end * unit:.2f} s, but its header says {stated:.2f} s"
         raise InputError(path, f"{cause}; copy it again")
     return first, np.sort(np.array(ticks, np.float64)) * unit
+
+
+def _decoded_at_once(packet: av.Packet) -> av.VideoFrame | None:
+    """The next frame. A decoder would hold a key frame back until it has decoded those that follow."""
+    frames = packet.decode()
+    if not frames and packet.is_keyframe and not packet.is_discard:
+        decoder = packet.stream.codec_context
+        frames = decoder.decode(None)
+        decoder.flush_buffers()
+    return next(iter(frames), None)
 
 
 def _stated_end(container: InputContainer, is_avi: bool, unit: float) -> float:
@@ -224,7 +241,8 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     if not path.stat().st_size:
         raise InputError(path, "is empty: it has 0 bytes")
     try:
-        with av.open(str(path.absolute()), options=_OPEN_OPTIONS) as container:
+        options = _OPEN_OPTIONS | (_NO_PROBE if path.suffix.lower() in _SELF_DESCRIBED else {})
+        with av.open(str(path.absolute()), options=options) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise InputError(path, "holds no video that can be decoded")
             decoder = container.streams.video[0].codec_context
