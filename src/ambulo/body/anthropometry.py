@@ -106,7 +106,7 @@ _LONG_LIMBS = {
 }
 # No surface shows how deep the hip lies. Where it lies further back, the flesh of both bones that meet in it lies
 # further forward, by less and less towards knee and shoulder. Only the way in which the thighs swing can tell.
-_HIP_PLAY = 0.01
+_HIP_PLAY = 0.006
 _NEAR_HIP = {
     "seat": 1,
     "belly": 0.77,
