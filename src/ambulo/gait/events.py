@@ -91,11 +91,12 @@ def _foot_events(times: Floats, foot: _Foot, usual_top: float, pace: Floats) -> 
     off_width = _timing_width(interval, foot.paths, usual_top)
     strike_width, strike_pace = _strike_setting(interval, off_width)
     off_pace = _TOE_OFF_PACE if len(foot.paths) > 1 else _HEEL_OFF_PACE
+    sharp, blurred = (_velocities(times, foot.paths, width, degree=2) for width in (off_width, strike_width))
+    # Near an end or a gap, a wide blur would carry the heel's slowing on, to a strike that has yet to come.
+    beside = np.interp(times + np.outer((-2, 2), strike_width), times, sharp[:, 0, 0], np.nan, np.nan)
+    blurred = np.where(np.isnan(beside).any(axis=0)[:, None, None], sharp, blurred)
     # A heel comes down as much as forwards. A toe rises while its tip is still down, so only its level speed counts.
-    landing, leaving = (
-        np.where(foot.lifted, usual_top, _slowest(_velocities(times, foot.paths, width, degree=2)[..., :axes]))
-        for width, axes in ((strike_width, 3), (off_width, 2))
-    )
+    landing, leaving = (np.where(foot.lifted, usual_top, _slowest(own)) for own in (blurred, sharp[..., :2]))
     limits = [0, *((one.last + following.first) // 2 for one, following in pairwise(foot.swings)), len(times) - 1]
 
     def timed(speed: Floats, width: float, frames: Ints, level: float, edge: int) -> tuple[float, Sharpness]:
