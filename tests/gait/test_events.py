@@ -72,14 +72,6 @@ def test_events_close_to_the_ends_are_found(simulate):
     assert [event[1:] for event in gait.events] == [event[1:] for event in true]
 
 
-@pytest.mark.parametrize("early", [0.02, 0.03, 0.04])
-def test_a_strike_just_after_the_end_is_not_found(simulate, early):
-    walk = simulate()
-    strike = [event for event in walk.events if event.kind == "foot_strike"][4]
-    gait = analyze_gait(walk.motion_at(np.arange(strike.time - early, 0, -0.005)[::-1]))
-    assert gait.events[-1].time < strike.time - 0.1
-
-
 @pytest.mark.parametrize("rows_dropped", [False, True])
 def test_nothing_is_taken_from_a_long_gap(simulate, observe, rows_dropped):
     motion = observe(simulate(), 50)

@@ -70,6 +70,8 @@ def test_one_real_walk_gives_the_same_strides_in_both_formats(shared):
     bvh = ambulo.load_walk(shared / "data/formats/bvh/07_01.bvh")
     for name in ("stride_time", "stride_length"):
         assert amc.gait.mean(name) == pytest.approx(bvh.gait.mean(name), rel=0.02)
+    for walk in (amc, bvh):  # the clip ends just before a strike
+        assert walk.gait.events[-1].kind == "foot_off"
     assert np.nanmax(np.linalg.norm(np.diff(bvh.motion.positions[:20], axis=0), axis=2)) < 0.06
     assert any("rest pose" in note for note in bvh.motion.notes)
 
