@@ -61,7 +61,7 @@ def test_spans_hold_a_changed_box_and_stay_inside_their_window(shape, step, seed
     random, picture = np.random.default_rng(seed), np.zeros(shape, np.uint8)
     y, x = (random.integers(0, side - 20) for side in shape)
     picture[y : y + random.integers(20, 200), x : x + random.integers(20, 200)] = 1
-    (left, top, right, bottom), spans = place_window(picture[::step, ::step].copy(), step, *shape)
+    (left, top, right, bottom), spans, _ = place_window(picture[::step, ::step].copy(), step, *shape)
     assert np.all((spans >= 0) & (spans <= (bottom - top - 1, right - left, right - left)))
     assert (min(right, shape[1]), min(bottom, shape[0])) == (right, bottom)
     for line, start, stop in spans:

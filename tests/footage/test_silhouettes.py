@@ -83,7 +83,7 @@ def test_an_ordinary_trial(trial):
         ({"shadow": 0.5}, 0.94, 0.95),
         ({"flicker": 0.15}, 0.94, 0.95),
         ({"noise": 4, "quantiser": 30}, 0.9, 0.85),
-        ({"noise": 4, "quantiser": 30, "output": "videos"}, 0.75, 0.85),
+        ({"noise": 4, "quantiser": 30, "output": "videos"}, 0.93, 0.94),
         ({"skin_floor": True}, 0.94, 0.92),
     ],
     ids=str,

@@ -13,7 +13,7 @@ from ambulo.footage.filters import by_majority, closed, flagged
 from ambulo.footage.light import LUMA_NOISE, SLACK
 from ambulo.footage.regions import AREA, BOTTOM, LEFT, LEVEL, RIGHT, TOP, find_regions, paint
 from ambulo.footage.room import LUMA_CONTRAST
-from ambulo.footage.shadows import FAINT, level_seen
+from ambulo.footage.shadows import FAINT, Window, level_seen
 
 CEILING = 2.5  # metres; nobody reaches above this
 
@@ -124,12 +124,12 @@ def _met(blob: Ints, view: _View, views: dict[int, _View]) -> bool:
     others = [other for other in views.values() if other is not view]
     seen = np.empty((len(others), len(points)), np.int16)
     for other, own in zip(others, seen, strict=True):
-        _look_at(other.camera.project(points), *other.camera.size, other.mask, *other.origin, own)
+        _look_at(other.camera.project(points), (other.camera.size, other.origin, other.mask), own)
     misses, supports = np.sum(seen == 0, axis=0), np.sum(seen == 1, axis=0)
     return bool(np.any((supports >= 2) & (3 * misses <= supports)))
 
 
 @kernel
-def _look_at(pixels: Floats, width: int, height: int, mask: Bytes, left: int, top: int, seen: Ints) -> None:
+def _look_at(pixels: Floats, window: Window, seen: Ints) -> None:
     for n in range(len(pixels)):
-        seen[n] = level_seen(pixels[n, 0], pixels[n, 1], width, height, mask, left, top)
+        seen[n] = level_seen(pixels[n, 0], pixels[n, 1], window)

@@ -11,19 +11,20 @@ from ambulo.footage.filters import widened
 from ambulo.footage.light import BLUE_SHIFT, CHROMA_NOISE, GAIN, LUMA_NOISE, RED_SHIFT, SLACK, measure_light
 from ambulo.footage.room import CHROMA_CONTRAST, LUMA_CONTRAST, Room, cells_of, full_colour
 from ambulo.footage.video import BLACK, GREY, Planes
-from ambulo.footage.window import place_window
+from ambulo.footage.window import Box, place_window
 
 # A pixel shows the room, or a thing. A state between these is the percentage by which its light differs from the
 # room's: it shows the room in shade, or a thing of that colour.
 CLEAR, COVERED = 0, 255
 
 _Colour = tuple[Any, Any, Any]  # float32 luma, blue and red
-_ZERO, _ONE, _BLACK, _GREY = np.float32([0, 1, BLACK, GREY])
+_ZERO, _ONE, _BLACK, _GREY = np.float32(0), np.float32(1), np.float32(BLACK), np.float32(GREY)
 _THRESHOLD = np.float32(4)  # noise levels
 _DARKEST, _BRIGHTEST = np.float32(0.45), np.float32(1.15)  # the room's light in a shadow, and in a reflection
 _DEEPEST = round(100 * (1 - float(_DARKEST)))  # as a state
 LIGHTEST = 1 + round(100 * (float(_BRIGHTEST) - 1))  # the highest state of a pixel that is brighter than the room
 _SHADE_TINT = np.float32(0.25)  # of the chroma that a shadow takes away may go another way
+_RAISE, _MOST_RAISES = 1.25, 4  # of the noise
 _HALO, _TINT_HALO = 35, 45  # per cent of the strongest change, and of the strongest tint, nearby
 _STRONGEST_HALO = 16  # noise levels
 
@@ -48,18 +49,32 @@ class Change:
 
 def find_change(planes: Planes, room: Room) -> Change:
     """The window is empty where nothing changed."""
-    cells, step = cells_of(planes), room.cell_size
-    light = measure_light(cells, room.cells)
-    changed = _changed(cells, room.cells, light)
-    if room.unseen is not None:
-        changed |= room.unseen[::step, ::step]
-    (left, top, right, bottom), spans = place_window(changed, step, *planes.luma.shape)
+    light, (left, top, right, bottom), spans = _first_look(planes, room)
     halved = np.s_[top // 2 : (bottom + 1) // 2, left // 2 : (right + 1) // 2]
     picture = full_colour(Planes(planes.luma[top:bottom, left:right], planes.blue[halved], planes.red[halved]))
     states = _settled(compare(picture, room.layers, left, top, spans, light))
     if room.unseen is not None:
         states |= room.unseen[top:bottom, left:right] * np.uint8(COVERED)
     return Change((left, top), picture, states, widened(states), room, light)
+
+
+def _first_look(planes: Planes, room: Room) -> tuple[Floats, Box, Ints]:
+    """A picture's light, and the window and spans in which it changed, from its cells.
+
+    A codec freezes the noise of still areas, which are most of a picture, and renews it beside whatever moves. So the
+    noise is taken to be higher than it was measured for as long as the window is speckled.
+    """
+    cells, step = cells_of(planes), room.cell_size
+    light = measure_light(cells, room.cells)
+    for raises in range(_MOST_RAISES + 1):
+        changed = _changed(cells, room.cells, light)
+        if room.unseen is not None:
+            changed |= room.unseen[::step, ::step]
+        box, spans, is_speckled = place_window(changed, step, *planes.luma.shape)
+        if not is_speckled or raises == _MOST_RAISES:
+            break
+        light[[LUMA_NOISE, CHROMA_NOISE]] *= _RAISE
+    return light, box, spans
 
 
 @inlined
@@ -112,9 +127,9 @@ def _held(light: Floats) -> Any:
 @kernel
 def _changed(cells: Bytes, room: Bytes, light: Floats) -> Bytes:
     """Flags on the cells (3, lines, columns) that differ from the room's."""
-    flags, held = np.empty(cells.shape[1:], np.uint8), _held(light)
-    for y in range(flags.shape[0]):
-        for x in range(flags.shape[1]):
+    flags, held = np.empty((cells.shape[1], cells.shape[2]), np.uint8), _held(light)
+    for y in range(cells.shape[1]):
+        for x in range(cells.shape[2]):
             seen, behind, slacks = _seen(cells, y, x, held), _behind(room, y, x, held), _slacks(room, y, x, held)
             flags[y, x] = _squared_distance(seen, behind, _ONE, slacks, held) >= _THRESHOLD * _THRESHOLD
     return flags

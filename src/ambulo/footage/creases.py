@@ -24,12 +24,12 @@ def find_creases(mask: Bytes, corner: tuple[int, int], spacing: int, change: Cha
 @inlined
 def _squared_step(flat: Bytes, at: int, ahead: int, layer: int) -> int:
     """The squared distance between the colours before and after a pixel."""
-    total = 0
+    total = np.int64(0)
     for channel in range(3):
         own = at + channel * layer
         step = np.int64(level_at(flat, own + ahead)) - np.int64(level_at(flat, own - ahead))
         total += step * step
-    return total
+    return int(total)
 
 
 @inlined

@@ -73,7 +73,7 @@ def _leading(trial: Trial) -> Sequence[int]:
 
 
 def _excerpt(clip: Clip, wanted: Ints) -> Clip:
-    held = wanted[wanted >= 0]
+    held = wanted[(wanted >= clip.numbers.start) & (wanted < clip.numbers.stop)]
     return replace(clip, excerpt=range(held[0], held[-1] + 1) if len(held) else range(1))
 
 

@@ -30,7 +30,8 @@ class Room:
         layers, step = full_colour(planes, layers=5), cell_size(planes)
         contrast = cv2.morphologyEx(layers[0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8), layers[LUMA_CONTRAST])
         np.maximum(contrast, (layers[0] >= _CLIPPED) * np.uint8(_CLIPPED_CONTRAST), out=contrast)
-        np.maximum(*(widened(chroma) - narrowed(chroma) for chroma in layers[1:3]), out=layers[CHROMA_CONTRAST])
+        blue, red = (widened(chroma) - narrowed(chroma) for chroma in layers[1:3])
+        np.maximum(blue, red, out=layers[CHROMA_CONTRAST])
         return cls(layers, np.ascontiguousarray(layers[:, ::step, ::step]), step, unseen)
 
 

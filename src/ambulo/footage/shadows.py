@@ -5,6 +5,7 @@ pixel shows a leg, the spot of floor behind the leg looks unchanged from elsewhe
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _SHEEN = 6  # per cent; a pixel brighter than the room by more is no shadow, wha
 FAINT = 12  # per cent; a shadow's rim this faint is lost in the noise of some cameras, so one witness is enough
 _UNSEEN = -1  # the level of what lies outside a picture
 
-_View = tuple[int, int, Bytes, int, int]  # a picture's width and height, and a window of levels with its origin
+Window = tuple[tuple[int, int], tuple[int, int], Bytes]  # a picture's size, and the origin and levels of a part of it
 
 
 class Floor:
@@ -41,7 +42,7 @@ class Floor:
 
     def without_shadows(self, changes: Sequence[Change | None]) -> list[Bytes | None]:
         """Each camera's mask (0 or 1) within its window. None stands for a camera with no picture."""
-        views = {n: (*self._rig[n].size, own.nearby, *own.origin) for n, own in enumerate(changes) if own}
+        views = {n: (self._rig[n].size, own.origin, own.nearby) for n, own in enumerate(changes) if own}
         return [
             _body_mask(change, [(nodes, views[other]) for other, nodes in own.items() if other in views])
             if change
@@ -50,11 +51,11 @@ class Floor:
         ]
 
 
-def _body_mask(change: Change, witnesses: Sequence[tuple[Floats, _View]]) -> Bytes:
+def _body_mask(change: Change, witnesses: Sequence[tuple[Floats, Window]]) -> Bytes:
     blocks = _shaded_blocks(change.states)
     seen = np.empty((len(witnesses), len(blocks)), np.int16)
     for number, (nodes, view) in enumerate(witnesses):
-        _look_behind(blocks, *change.origin, nodes, *view, seen[number])
+        _look_behind(blocks, *change.origin, nodes, view, seen[number])
     return _unshaded(change.states, blocks, seen, change.picture, change.room.layers, *change.origin, change.light)
 
 
@@ -78,8 +79,9 @@ def _cast_on_floor(row: Floats, grid: Floats, lines: int, columns: int) -> Float
 
 
 @inlined
-def level_seen(x: float, y: float, width: int, height: int, levels: Bytes, left: int, top: int) -> int:
-    """At a pixel of a picture, of which `levels` is a window: 0 beside the window, and -1 outside the picture."""
+def level_seen(x: Any, y: Any, window: Window) -> int:
+    """At a pixel of a picture: 0 beside its window, and -1 outside the picture."""
+    (width, height), (left, top), levels = window
     if not (x > -0.5 and y > -0.5 and x < width - 0.5 and y < height - 0.5):
         return _UNSEEN
     column, line = int(x + 0.5) - left, int(y + 0.5) - top
@@ -115,9 +117,7 @@ def _corners(blocks: Ints, columns: int) -> Ints:
 
 
 @kernel
-def _look_behind(
-    blocks: Ints, x: int, y: int, nodes: Floats, width: int, height: int, levels: Bytes, left: int, top: int, seen: Ints
-) -> None:
+def _look_behind(blocks: Ints, x: int, y: int, nodes: Floats, window: Window, seen: Ints) -> None:
     """Fill `seen` with the level at which a witness sees the floor behind each block of a window at x, y."""
     step = np.uint64(_NODE_STEP)
     for n in range(len(blocks)):
@@ -129,7 +129,7 @@ def _look_behind(
             weight = (right if corner & 1 else np.float32(1) - right) * (low if corner & 2 else np.float32(1) - low)
             node_line, node_column = line + np.uint64(corner >> 1), column + np.uint64(corner & 1)
             u, v = u + weight * nodes[node_line, node_column, 0], v + weight * nodes[node_line, node_column, 1]
-        seen[n] = level_seen(u, v, width, height, levels, left, top)
+        seen[n] = level_seen(u, v, window)
 
 
 @inlined

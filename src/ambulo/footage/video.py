@@ -196,7 +196,7 @@ def _scan(path: Path, container: InputContainer, is_avi: bool) -> tuple[av.Video
     stream = container.streams.video[0]
     first, ticks, end = None, [], -math.inf
     for packet in container.demux(stream):
-        first = first or _decoded_at_once(packet)
+        first = first or _decoded_at_once(packet, stream.codec_context)
         if packet.size and not packet.is_discard:
             tick = packet.dts if packet.pts is None or is_avi else packet.pts
             ticks.append(math.nan if tick is None else tick)
@@ -213,11 +213,10 @@ def _scan(path: Path, container: InputContainer, is_avi: bool) -> tuple[av.Video
     return first, np.sort(np.array(ticks, np.float64)) * unit
 
 
-def _decoded_at_once(packet: av.Packet) -> av.VideoFrame | None:
+def _decoded_at_once(packet: "av.Packet[av.VideoStream]", decoder: av.VideoCodecContext) -> av.VideoFrame | None:
     """The next frame. A decoder would hold a key frame back until it has decoded those that follow."""
-    frames = packet.decode()
+    frames = decoder.decode(packet)
     if not frames and packet.is_keyframe and not packet.is_discard:
-        decoder = packet.stream.codec_context
         frames = decoder.decode(None)
         decoder.flush_buffers()
     return next(iter(frames), None)

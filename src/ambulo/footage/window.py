@@ -11,6 +11,7 @@ Box = tuple[int, int, int, int]  # left, top, right and bottom; the last two lie
 
 _LEAST_CELLS = 8  # make a blob worth a look
 _LEAST_SHARE = 0.025  # of the largest blob; a smaller one is a stray, and would stretch the window over the room
+_FEW_SPECKS, _SPECKS_A_CELL = 5, 0.008  # in a window; more of both are noise, and no limb of the room's colour
 _MARGIN_CELLS = 3
 _REACH = 20  # the margin takes in small blobs up to a further twentieth of the height away
 _PADDING = 3  # cells; pixels lie up to one beyond the last cell, and a filter does not act on the outer two
@@ -19,16 +20,32 @@ _SPAN_LANES, _WINDOW_LANES = 8, 16  # pixels that loops take at once; a shorter 
 
 
 @kernel
-def place_window(changed: Bytes, step: int, height: int, width: int) -> tuple[Box, Ints]:
-    """A window on a picture, and spans (n, 3) within it, from flags on every `step`th pixel that changed.
+def place_window(changed: Bytes, step: int, height: int, width: int) -> tuple[Box, Ints, bool]:
+    """A window on a picture, spans (n, 3) within it, and whether it is speckled, from flags on every `step`th pixel.
 
-    The window holds the blobs of these. A span is a line of the window, with a start and a stop, and together they
-    hold every pixel within two cells of a changed one.
+    The window holds the blobs of `changed` cells. A span is a line of the window, with a start and a stop, and together
+    they hold every pixel within two cells of a changed one.
     """
-    left, top, right, bottom = _round_blobs(find_regions(changed)[2])
-    left, top = left * step, top * step
-    box = left, top, min(left + _rounded_up(right * step - left, _WINDOW_LANES), width), min(bottom * step, height)
-    return box, _spans(widened(_padded(changed)), step, box)
+    table = find_regions(changed)[2]
+    cells = _round_blobs(table)
+    left, top = cells[0] * step, cells[1] * step
+    right = min(left + _rounded_up(cells[2] * step - left, _WINDOW_LANES), width)
+    box = left, top, right, min(cells[3] * step, height)
+    return box, _spans(widened(_padded(changed)), step, box), _is_speckled(table, cells)
+
+
+@inlined
+def _is_blob_in(region: Ints, box: Box) -> bool:
+    across = region[LEFT] < box[2] and region[RIGHT] > box[0]
+    return bool(region[LEVEL] and across and region[TOP] < box[3] and region[BOTTOM] > box[1])
+
+
+@inlined
+def _is_speckled(table: Ints, box: Box) -> bool:
+    specks = 0
+    for region in table:
+        specks += region[AREA] < _LEAST_CELLS and _is_blob_in(region, box)
+    return specks > max(_FEW_SPECKS, _SPECKS_A_CELL * (box[2] - box[0]) * (box[3] - box[1]))
 
 
 @inlined
@@ -58,18 +75,12 @@ def _round_blobs(table: Ints) -> Box:
             core = _joined(core, region)
     if not core[2]:
         return 0, 0, 0, 0
-    box, (left, top, right, bottom) = core, _grown(core, _MARGIN_CELLS + (core[3] - core[1]) // _REACH)
+    box, reach = core, _grown(core, _MARGIN_CELLS + (core[3] - core[1]) // _REACH)
     for region in table:
-        if (
-            region[LEVEL]
-            and region[LEFT] < right
-            and region[RIGHT] > left
-            and region[TOP] < bottom
-            and region[BOTTOM] > top
-        ):
+        if _is_blob_in(region, reach):
             box = _joined(box, region)
     box = _grown(box, _MARGIN_CELLS)
-    return max(box[0], left, 0), max(box[1], top, 0), min(box[2], right), min(box[3], bottom)
+    return max(box[0], reach[0], 0), max(box[1], reach[1], 0), min(box[2], reach[2]), min(box[3], reach[3])
 
 
 @inlined
