@@ -152,6 +152,17 @@ def test_a_knocked_camera_is_named_and_left_out(tmp_path, degrees):
     assert float(note.split()[4].rstrip("°")) == pytest.approx(max(degrees), abs=0.4)
 
 
+@pytest.mark.parametrize(("degrees", "first"), [((3, 0, 0), 22), ((0, 3, 0), 26), ((2, 2, 0), 31)])
+def test_a_camera_that_is_knocked_late_is_used_until_then(tmp_path, degrees, first):
+    masks = sound_masks()
+    masks[1][first:] = masks_of(WALK, np.arange(first, FRAMES) / RATE, knocked(RIG, 1, degrees)[1:2])[0]
+    footage = mend(write_trial(tmp_path, masks))
+    assert footage.notes[0].startswith(
+        f"Camera cam02 is left out after {(first - 1) / RATE:.2f} s. From then on it points"
+    )
+    assert np.argwhere(np.isnan(footage.lags)).tolist() == [[frame, 1] for frame in range(first, FRAMES)]
+
+
 @pytest.mark.parametrize(
     ("rig", "message"),
     [

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ambulo.calibration.agreement import Agreement, pair_up
+from ambulo.calibration.agreement import SAMPLE, Look, evenly
 from ambulo.calibration.culprit import Culprit, find_culprit
-from ambulo.calibration.figures import cast, find_figures, presence
+from ambulo.calibration.figures import presence
+from ambulo.calibration.knock import Knock, find_knock
 from ambulo.calibration.pairing import Pairing, find_pairing
 from ambulo.calibration.tangents import known_mean
-from ambulo.calibration.timing import LONGEST_OFFSET, Timing, evenly, find_timing
+from ambulo.calibration.timing import LONGEST_OFFSET, Timing, find_timing
 from ambulo.calibration.world import World, find_world
-from ambulo.core.arrays import Ints
 from ambulo.core.errors import InputError
 from ambulo.footage import Footage, Trial
 
-_SAMPLE = 24  # frames, which are all that a sound trial pays for
 _WINDOW = 1500  # frames in a row, in which offsets are sought
 # Gaps, in heights. A careful calibration and clean silhouettes leave about 0.003.
 _SOUND = 0.007  # below this, nothing more is looked for
@@ -32,18 +31,7 @@ class LeaveOut:
     cause: str  # follows the name of a camera
 
 
-class Look:
-    """How the cameras agree in some frames. The trial's rig may be in any world."""
-
-    def __init__(self, trial: Trial, footage: Footage, frames: Ints) -> None:
-        self.frames, self.times = frames, footage.times[frames]
-        self.figures = find_figures(footage, frames)
-        self.cones = list(map(cast, self.figures, trial.rig))
-        self.pairs = pair_up(self.cones)
-        self.agreement = Agreement.of(self.pairs)
-
-    def is_sound(self) -> bool:
-        return bool(self.agreement.gaps.max() < _SOUND)
+Remedy = LeaveOut | Pairing | Timing | Knock
 
 
 class Diagnosis:
@@ -54,29 +42,32 @@ class Diagnosis:
         self._best_seen = np.flatnonzero(witnesses >= min(np.median(witnesses[witnesses >= witnesses.max() / 2]), 3))
         # Somebody who stands looks the same at any offset, so only the walk can vouch for the timing.
         lively = self._best_seen[(2 * self._moving.sum(axis=1) >= witnesses.clip(1))[self._best_seen]]
-        self.has_motion = len(lively) >= _SAMPLE // 2
+        self.has_motion = len(lively) >= SAMPLE // 2
         if self.has_motion:
             self._best_seen = lively
-        self.look = Look(trial, footage, evenly(self._best_seen, _SAMPLE))
+        self.look = Look(trial, footage, evenly(self._best_seen, SAMPLE))
+        self._is_sound = bool(self.look.agreement.gaps.max() < _SOUND)
 
     @cached_property
     def culprit(self) -> Culprit | None:
-        return None if self.look.is_sound() else find_culprit(self.look.cones, self.look.agreement)
+        return None if self._is_sound else find_culprit(self.look.cones, self.look.agreement)
 
-    def remedy(self) -> LeaveOut | Pairing | Timing | None:
+    def remedy(self) -> Remedy | None:
         """None if there is nothing to mend. Raises `InputError` for what cannot be mended."""
-        if not self.seen.any() or self.look.is_sound():
+        if not self.seen.any():
             return None
+        if self._is_sound:
+            return self._knock()  # a late one hardly shows in the mean
         if blank := tuple(np.flatnonzero(~self.seen.any(axis=0)).tolist()):
             return LeaveOut(blank, "sees nobody")
-        remedy = self._pairing() or self._timing() or self._leave_out()
+        remedy = self._pairing() or self._timing() or self._leave_out() or self._knock()
         if remedy is None:
             self._refuse_if_displaced()
         return remedy
 
     def world(self, unit: str | None, stature: float | None) -> World:
         """Noisy silhouettes take more frames to show it."""
-        look = self.look if self.look.is_sound() else self._window
+        look = self.look if self._is_sound else self._window
         return find_world(self.trial.rig, look.cones, look.pairs, unit=unit, stature=stature)
 
     def _pairing(self) -> Pairing | None:
@@ -117,12 +108,10 @@ class Diagnosis:
         if busy.any() and not uncompared.all():
             return LeaveOut(tuple(np.flatnonzero(busy).tolist()), "has silhouettes that show no person's outline")
         culprit = self.culprit
-        if culprit is None or culprit.cause == "hidden" or culprit.rival is not None:
-            return None
-        if culprit.cause == "turned":
-            cause = f"points about {np.degrees(culprit.turn):.1f}° away from its calibration, as if it was knocked"
-            return LeaveOut((culprit.camera,), cause)
-        return LeaveOut((culprit.camera,), "has silhouettes that do not agree with those of the other cameras")
+        return LeaveOut((culprit.camera,), culprit.fault) if culprit and culprit.fault else None
+
+    def _knock(self) -> Knock | None:
+        return find_knock(self.look, self._best_seen, partial(Look, self.trial, self.footage))
 
     def _refuse_if_displaced(self) -> None:
         shifts = np.nan_to_num(self.look.agreement.displacements)

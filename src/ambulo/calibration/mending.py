@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ambulo.calibration.diagnosis import Diagnosis, LeaveOut
+import numpy as np
+
+from ambulo.calibration.diagnosis import Diagnosis, LeaveOut, Remedy
+from ambulo.calibration.knock import Knock
 from ambulo.calibration.pairing import Pairing
 from ambulo.calibration.timing import Timing
 from ambulo.calibration.world import World
@@ -13,6 +16,7 @@ from ambulo.core.arrays import Bools, Floats
 from ambulo.core.errors import InputError
 from ambulo.core.work import Work
 from ambulo.footage import Footage, Trial, read_footage
+from ambulo.footage.clock import nearest
 from ambulo.footage.trial import MIN_CAMERAS
 from ambulo.footage.video import UnusableClipError
 
@@ -47,7 +51,7 @@ def read_mended(
             continue
         diagnosis = Diagnosis(trial, footage)
         if remedy := diagnosis.remedy():
-            rearrangements += not isinstance(remedy, LeaveOut)
+            rearrangements += isinstance(remedy, Pairing | Timing)
             if rearrangements > _MOST_REARRANGEMENTS:
                 raise InputError(trial.folder, "has cameras that agree under no pairing or offset; calibrate again")
             trial = _remedied(trial, remedy, notes)
@@ -63,9 +67,11 @@ def read_mended(
         )
 
 
-def _remedied(trial: Trial, remedy: LeaveOut | Pairing | Timing, notes: list[str]) -> Trial:
+def _remedied(trial: Trial, remedy: Remedy, notes: list[str]) -> Trial:
     if isinstance(remedy, LeaveOut):
         return _without(trial, remedy, notes)
+    if isinstance(remedy, Knock):
+        return _until(trial, remedy, notes)
     if isinstance(remedy, Pairing):
         clips = tuple(trial.clips[clip].turned(turns) for clip, turns in remedy.sources)
         rooms = tuple(
@@ -74,6 +80,14 @@ def _remedied(trial: Trial, remedy: LeaveOut | Pairing | Timing, notes: list[str
         return replace(trial, clips=clips, backgrounds=rooms)
     delays = zip(trial.clips, remedy.delays.tolist(), strict=True)
     return replace(trial, clips=tuple(replace(clip, delay=round(clip.delay + delay, 6)) for clip, delay in delays))
+
+
+def _until(trial: Trial, knock: Knock, notes: list[str]) -> Trial:
+    clips, name = list(trial.clips), trial.calibrated[knock.camera].name
+    notes.append(f"Camera {name} is left out after {knock.time:.2f} s. From then on it {knock.cause}.")
+    last = nearest(clips[knock.camera].times(trial.rate), np.array([knock.time]))[0]
+    clips[knock.camera] = replace(clips[knock.camera], excerpt=range(last + 1))
+    return replace(trial, clips=tuple(clips))
 
 
 def _without(trial: Trial, faulty: LeaveOut, notes: list[str]) -> Trial:

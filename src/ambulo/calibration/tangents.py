@@ -50,6 +50,12 @@ def tangents(cones: Cones, axes: Floats) -> Tangents:
     return Tangents(angles, np.abs(across[touching]) / cones.spans[..., None], corners, cones.lags)
 
 
+def tangent_pair(first: Cones, second: Cones) -> tuple[Tangents, Tangents]:
+    """Each camera's tangents about the line between the two."""
+    axes = axes_about(first.apex, second.apex)
+    return tangents(first, axes), tangents(second, axes)
+
+
 def all_gaps(first: Tangents, second: Tangents) -> Floats:
     """(..., first's figures, second's figures, 2): the heights by which the first's figure reaches further."""
     turns = (first.angles[..., :, None, :] - second.angles[..., None, :, :] + np.pi) % (2 * np.pi) - np.pi

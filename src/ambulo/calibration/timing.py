@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ambulo.calibration.agreement import LEAST_FRAMES, Pairs
+from ambulo.calibration.agreement import LEAST_FRAMES, Pairs, evenly
 from ambulo.calibration.search import best_choices
 from ambulo.calibration.tangents import Tangents, known_mean, overhangs
 from ambulo.core.arrays import Bools, Floats, Ints, runs
@@ -81,8 +81,3 @@ def _rival(steps: Ints, gaps: Floats, best: int, interval: float) -> int | None:
     bottoms = np.array([dip.start + gaps[dip].argmin() for dip in dips], np.int64)
     bottoms = bottoms[np.abs(steps[bottoms] - best) * interval > _LEAST_APART]
     return int(steps[bottoms[gaps[bottoms].argmin()]]) if len(bottoms) else None
-
-
-def evenly(frames: Ints, most: int) -> Ints:
-    """At most `most` of the frames, spread over all."""
-    return frames[np.linspace(0, len(frames) - 1, min(most, len(frames))).round().astype(np.int64)]

@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from ambulo.calibration.agreement import LEAST_FRAMES
+from ambulo.calibration.agreement import LEAST_FRAMES, evenly
 from ambulo.calibration.board import Sighting, quarter_turn
 from ambulo.calibration.figures import Cones, cast, find_figures
 from ambulo.calibration.search import best_choices
-from ambulo.calibration.tangents import axes_about, known_mean, overhangs, tangents
+from ambulo.calibration.tangents import known_mean, overhangs, tangent_pair
 from ambulo.core.arrays import Floats, Ints
 from ambulo.footage import Footage
 
@@ -22,7 +22,7 @@ def turns_by_silhouettes(
     footage: Footage, groups: Sequence[Sequence[str]], options: Sequence[Sequence[int]]
 ) -> list[int] | None:
     """Each group's quarter turns with which all cameras see one person; None unless one set is clearly best."""
-    frames = np.unique(np.linspace(0, len(footage.times) - 1, _FRAMES).astype(np.int64))
+    frames = evenly(np.arange(len(footage.times)), _FRAMES)
     views = {own.name: (own, figures) for own, figures in zip(footage.rig, find_figures(footage, frames), strict=True)}
 
     @cache
@@ -53,5 +53,4 @@ def turns_by_marks(marked: Sequence[tuple[Sighting, Floats]], options: Sequence[
 
 
 def _gap(first: Cones, second: Cones) -> float:
-    axes = axes_about(first.apex, second.apex)
-    return float(known_mean(overhangs(tangents(first, axes), tangents(second, axes)).sum(axis=1), LEAST_FRAMES))
+    return float(known_mean(overhangs(*tangent_pair(first, second)).sum(axis=1), LEAST_FRAMES))
