@@ -157,9 +157,7 @@ def test_a_camera_that_is_knocked_late_is_used_until_then(tmp_path, degrees, fir
     masks = sound_masks()
     masks[1][first:] = masks_of(WALK, np.arange(first, FRAMES) / RATE, knocked(RIG, 1, degrees)[1:2])[0]
     footage = mend(write_trial(tmp_path, masks))
-    assert footage.notes[0].startswith(
-        f"Camera cam02 is left out after {(first - 1) / RATE:.2f} s. From then on it points"
-    )
+    assert footage.notes[0].startswith(f"Camera cam02 is left out after {(first - 1) / RATE:.2f} s.")
     assert np.argwhere(np.isnan(footage.lags)).tolist() == [[frame, 1] for frame in range(first, FRAMES)]
 
 

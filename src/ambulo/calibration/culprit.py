@@ -25,13 +25,9 @@ class Culprit(NamedTuple):
     rival: int | None  # the only camera that it disagrees with, which is then as likely to be at fault
 
     @property
-    def fault(self) -> str | None:
-        """Why the camera cannot be used, to follow its name. None if it can, or if another may be the faulty one."""
-        if self.cause == "hidden" or self.rival is not None:
-            return None
-        if self.cause == "turned":
-            return f"points about {np.degrees(self.turn):.1f}° away from its calibration, as if it was knocked"
-        return "has silhouettes that do not agree with those of the other cameras"
+    def is_unusable(self) -> bool:
+        """It does worse than miss a part of the walker, and no other camera can be the faulty one."""
+        return self.cause != "hidden" and self.rival is None
 
 
 def find_culprit(cones: Sequence[Cones], agreement: Agreement) -> Culprit | None:

@@ -108,7 +108,12 @@ class Diagnosis:
         if busy.any() and not uncompared.all():
             return LeaveOut(tuple(np.flatnonzero(busy).tolist()), "has silhouettes that show no person's outline")
         culprit = self.culprit
-        return LeaveOut((culprit.camera,), culprit.fault) if culprit and culprit.fault else None
+        if culprit is None or not culprit.is_unusable:
+            return None
+        if culprit.cause == "turned":
+            cause = f"points about {np.degrees(culprit.turn):.1f}° away from its calibration, as if it was knocked"
+            return LeaveOut((culprit.camera,), cause)
+        return LeaveOut((culprit.camera,), "has silhouettes that do not agree with those of the other cameras")
 
     def _knock(self) -> Knock | None:
         return find_knock(self.look, self._best_seen, partial(Look, self.trial, self.footage))

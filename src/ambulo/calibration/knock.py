@@ -11,13 +11,11 @@ from ambulo.calibration.tangents import known_mean
 from ambulo.core.arrays import Ints
 
 _ASTRAY, _STANDS_OUT = 0.01, 2.5  # a camera's gap in one frame: in heights, and times that among the others
-_LASTING = 0.15  # of the frames; over fewer, only a turn is believed, as walkers leave pictures in odd ways
 
 
 class Knock(NamedTuple):
     camera: int
     time: float  # seconds; of the last frame in which it agrees
-    cause: str  # follows the name of the camera
 
 
 def find_knock(look: Look, frames: Ints, look_at: Callable[[Ints], Look]) -> Knock | None:
@@ -37,10 +35,8 @@ def find_knock(look: Look, frames: Ints, look_at: Callable[[Ints], Look]) -> Kno
         return None
     after = look_at(evenly(later, SAMPLE))
     culprit = find_culprit(after.cones, after.agreement)
-    if culprit is None or culprit.camera != camera or culprit.fault is None:
-        return None
-    is_sure = culprit.cause == "turned" or len(later) > _LASTING * len(frames)
-    return Knock(camera, float(look.times[good]), culprit.fault) if is_sure else None
+    is_confirmed = culprit and culprit.camera == camera and culprit.is_unusable
+    return Knock(camera, float(look.times[good])) if is_confirmed else None
 
 
 def _leads(agreement: Agreement) -> Ints:

@@ -84,7 +84,8 @@ def _remedied(trial: Trial, remedy: Remedy, notes: list[str]) -> Trial:
 
 def _until(trial: Trial, knock: Knock, notes: list[str]) -> Trial:
     clips, name = list(trial.clips), trial.calibrated[knock.camera].name
-    notes.append(f"Camera {name} is left out after {knock.time:.2f} s. From then on it {knock.cause}.")
+    cause = "From then on its silhouettes do not agree with the others', as if it was knocked."
+    notes.append(f"Camera {name} is left out after {knock.time:.2f} s. {cause}")
     last = nearest(clips[knock.camera].times(trial.rate), np.array([knock.time]))[0]
     clips[knock.camera] = replace(clips[knock.camera], excerpt=range(last + 1))
     return replace(trial, clips=tuple(clips))
