@@ -1,4 +1,4 @@
-"""The figures of docs/paper.md, on a suite folder (manifest.csv, trials/ and truth/).
+"""The figures of Krzeszowski et al. in docs/figures.md, on a suite folder (manifest.csv, trials/ and truth/).
 
     python benchmarks/paper.py speed SUITE --trials 's0[0-4]_a'
     python benchmarks/paper.py study SUITE --out DIR --references 's*_a' --runs 2 --scorer score.py
