@@ -20,6 +20,7 @@ from ambulo.footage.clock import Clock, shared_clock
 from ambulo.footage.edges import silhouette_of
 from ambulo.footage.hidden_room import empty_room
 from ambulo.footage.light import LUMA_NOISE
+from ambulo.footage.room import Room
 from ambulo.footage.shadows import Floor
 from ambulo.footage.silhouette import NOBODY, Footage, Silhouette
 from ambulo.footage.trial import MIN_CAMERAS, Trial
@@ -29,7 +30,7 @@ Picture = TypeVar("Picture")
 Reduced = TypeVar("Reduced")
 
 _PIXELS_AT_ONCE = 30_000_000  # bounds the memory of the pictures in flight
-_FRAMES_BESIDE = 4  # of any size, if there are the cores for them
+_MOST_BESIDE = 4  # large frame sets, or rooms, are worked on at once, however many cores there are
 _MOST_NOISE = 12.0  # luma levels; a picture that differs by more all over shows another view than the room
 _FRAMES_TO_MATCH = 500  # one of the first so many must show the room
 _MOST_WHITE = 0.6  # of a mask
@@ -47,7 +48,9 @@ def read_footage(trial: Trial, work: Work, longest: float = math.inf) -> Footage
         streams = list(map(_masks, clips, clock.numbers.T))
         frames = _frame_sets(trial.rig, streams, tuple, len(clock.times), work)
     else:
-        changes = list(map(_changes, clips, trial.backgrounds, clock.numbers.T))
+        few = replace(work, jobs=min(work.jobs, _MOST_BESIDE))  # each holds up to 31 pictures of its camera
+        rooms = few.map(lambda pair: empty_room(*pair), zip(trial.backgrounds, clips, strict=True))
+        changes = list(map(_changes, clips, trial.backgrounds, rooms, clock.numbers.T))
         combine = partial(_from_changes, trial.rig, Floor(trial.rig))
         frames = _frame_sets(trial.rig, changes, combine, len(clock.times), work)
     decoded = np.zeros(clock.numbers.shape, np.bool_)
@@ -110,7 +113,7 @@ def _frame_sets(
 ) -> Iterator[tuple[Silhouette | None, ...]]:
     """Advance the cameras side by side, a batch of frames at a time."""
     batch = max(
-        min(work.jobs, _FRAMES_BESIDE), _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig)
+        min(work.jobs, _MOST_BESIDE), _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig)
     )
     for start in range(0, count, batch):
         work.progress("Finding silhouettes", start, count)
@@ -135,8 +138,7 @@ def _at(
     yield from [None] * (len(wanted) - done)
 
 
-def _changes(clip: Clip, background: Clip | None, wanted: Ints) -> Iterator[Change | None]:
-    room = empty_room(background, clip)
+def _changes(clip: Clip, background: Clip | None, room: Room, wanted: Ints) -> Iterator[Change | None]:
     noises = []
     for change in _at(clip.colour(clip.colorspace, hasty=True), wanted, partial(find_change, room=room)):
         noises += [change.light[LUMA_NOISE]] if change else []
