@@ -18,7 +18,6 @@ _SPECK, _SMALL = 0.01, 0.15  # of the largest blob's area: noise, and too little
 _NEAR = 0.1  # of a figure's size; a blob this near is its hand or foot
 _LEAST_SIZE = 16  # pixels
 _BORDER = 2  # pixels
-_LEAST_OUTLINE = 50  # points; fewer outline no person
 _SPECKS = 0.2  # of the moving frames of the camera that has most; one with fewer does not confirm them
 _MOVED, _INSTANT = 0.04, 0.15  # of a silhouette's size, from so many seconds before a frame to as many after
 
@@ -29,11 +28,6 @@ class Figures(NamedTuple):
     corners: Floats  # (frames, figures, corners, 2) pixels
     size: tuple[int, int]  # of the picture
     lags: Floats  # (frames,) seconds
-
-    @property
-    def seen(self) -> Bools:
-        """(frames,)"""
-        return np.isfinite(self.corners[:, 0, 0, 0])
 
     def turned(self, turns: int) -> "Figures":
         """As in pictures that are turned anticlockwise by so many right angles."""
@@ -67,7 +61,7 @@ def presence(footage: Footage) -> tuple[Bools, Bools]:
 
 def _box(view: Silhouette) -> tuple[float, ...]:
     """Left, top, right and bottom; NaN where nobody is seen."""
-    if len(view.outline.points) <= _LEAST_OUTLINE:
+    if not view.shows_somebody:
         return (np.nan,) * 4
     lines, columns = view.window
     return columns.start, lines.start, columns.stop, lines.stop

@@ -124,7 +124,7 @@ def _met(blob: Ints, view: _View, views: dict[int, _View]) -> bool:
     others = [other for other in views.values() if other is not view]
     seen = np.empty((len(others), len(points)), np.int16)
     for other, own in zip(others, seen, strict=True):
-        _look_at(other.camera.project(points), (other.camera.size, other.origin, other.mask), own)
+        _look_at(other.camera.project(points), (other.camera.row, other.origin, other.mask), own)
     misses, supports = np.sum(seen == 0, axis=0), np.sum(seen == 1, axis=0)
     return bool(np.any((supports >= 2) & (3 * misses <= supports)))
 

@@ -61,7 +61,7 @@ def _trace_creases(picture: Bytes, inside: Bytes, left: int, top: int, spacing: 
                     peak = _OUTSIDE
                     continue
                 after = _squared_step(flat, first + along * ahead, ahead, layer)
-                if (min(peak - max(before, least_step), peak - after + 1, _OUTSIDE - peak)) > 0:
+                if (peak > max(before, least_step)) & (peak >= after) & (peak < _OUTSIDE):
                     xx, xy, yy = _structure(flat, first + (along - 1) * ahead, stride, layer)
                     if (yy > xx) == down and max(xx, yy) > least * least:
                         largest = (xx + yy) / 2 + math.sqrt((xx - yy) ** 2 / 4 + xy * xy)

@@ -1,7 +1,8 @@
 """Filters for small pictures of bytes, (height, width) and contiguous.
 
 Each runs over the flattened picture in one loop that vectorises. On a window round a person, that is several times
-faster than OpenCV, which pays for every line. A filter does not act across the picture's rim.
+faster than OpenCV, which pays for every line. Where a filter would reach beyond the picture along an
+axis, it does not act along that axis.
 """
 
 import numpy as np

@@ -112,9 +112,7 @@ def _frame_sets(
     work: Work,
 ) -> Iterator[tuple[Silhouette | None, ...]]:
     """Advance the cameras side by side, a batch of frames at a time."""
-    batch = max(
-        min(work.jobs, _MOST_BESIDE), _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig)
-    )
+    batch = max(min(work.jobs, _MOST_BESIDE), _PIXELS_AT_ONCE // sum(camera.size[0] * camera.size[1] for camera in rig))
     for start in range(0, count, batch):
         work.progress("Finding silhouettes", start, count)
         yield from work.map(combine, zip(*work.map(lambda stream: list(islice(stream, batch)), streams), strict=True))

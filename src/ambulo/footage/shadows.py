@@ -26,7 +26,7 @@ _SHEEN = 6  # per cent; a pixel brighter than the room by more is no shadow, wha
 FAINT = 12  # per cent; a shadow's rim this faint is lost in the noise of some cameras, so one witness is enough
 _UNSEEN = -1  # the level of what lies outside a picture
 
-Window = tuple[tuple[int, int], tuple[int, int], Bytes]  # a picture's size, and the origin and levels of a part of it
+Window = tuple[Floats, tuple[int, int], Bytes]  # a camera's row, and the origin and levels of a part of its picture
 
 
 class Floor:
@@ -42,7 +42,7 @@ class Floor:
 
     def without_shadows(self, changes: Sequence[Change | None]) -> list[Bytes | None]:
         """Each camera's mask (0 or 1) within its window. None stands for a camera with no picture."""
-        views = {n: (self._rig[n].size, own.origin, own.nearby) for n, own in enumerate(changes) if own}
+        views = {n: (self._rig[n].row, own.origin, own.nearby) for n, own in enumerate(changes) if own}
         return [
             _body_mask(change, [(nodes, views[other]) for other, nodes in own.items() if other in views])
             if change
@@ -81,8 +81,8 @@ def _cast_on_floor(row: Floats, grid: Floats, lines: int, columns: int) -> Float
 @inlined
 def level_seen(x: Any, y: Any, window: Window) -> int:
     """At a pixel of a picture: 0 beside its window, and -1 outside the picture."""
-    (width, height), (left, top), levels = window
-    if not (x > -0.5 and y > -0.5 and x < width - 0.5 and y < height - 0.5):
+    row, (left, top), levels = window
+    if not lens.in_picture(row, x, y):
         return _UNSEEN
     column, line = int(x + 0.5) - left, int(y + 0.5) - top
     is_inside = 0 <= line < levels.shape[0] and 0 <= column < levels.shape[1]
@@ -162,6 +162,7 @@ def _deepest_shadows(seen: Ints) -> Bytes:
 def _unshaded(
     states: Bytes, blocks: Ints, seen: Ints, picture: Bytes, room: Bytes, left: int, top: int, light: Floats
 ) -> Bytes:
+    """The mask of all that changed, less the shadows in the `blocks`."""
     flat, mask = states.reshape(states.size), np.empty(states.shape, np.uint8)
     changed, deepest = mask.reshape(mask.size), _deepest_shadows(seen)
     for at in range(states.size):

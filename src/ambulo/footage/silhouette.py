@@ -10,6 +10,9 @@ from ambulo.cameras import Rig
 from ambulo.core.arrays import Bools, Bytes, Floats
 
 
+_LEAST_OUTLINE = 50  # points; fewer outline no person
+
+
 class Edges(NamedTuple):
     points: Floats  # (n, 4) float32: x and y in pixels, and a unit normal
     colours: Bytes  # (n, 2, 3) YCbCr just behind and just ahead of each point, along its normal; zero for masks
@@ -32,6 +35,10 @@ class Silhouette:
     def mask(self) -> Bools:
         """(height, width); 0 by 0 where nobody is seen."""
         return np.unpackbits(self.bits, axis=1, count=self.width).view(np.bool_)
+
+    @property
+    def shows_somebody(self) -> bool:
+        return len(self.outline.points) > _LEAST_OUTLINE
 
     @property
     def window(self) -> tuple[slice, slice]:

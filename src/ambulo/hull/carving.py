@@ -83,7 +83,7 @@ def carve(
 
 def nobody_found(footage: Footage) -> UnusableWalkError:
     """Why a recording has no hull of a person."""
-    seen = np.array([[len(view.outline.points) > 50 for view in views] for views in footage.silhouettes])
+    seen = np.array([[view.shows_somebody for view in views] for views in footage.silhouettes])
     if not seen.any():
         return UnusableWalkError("the scene is empty: no camera sees anybody")
     if seen.sum(axis=1).max() < MIN_CAMERAS:
