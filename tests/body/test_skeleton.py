@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ambulo.body import JOINT_INDEX, JOINTS
-from ambulo.body.anthropometry import LENGTHS, Expectation, describe, usual_shape
+from ambulo.body.anthropometry import LENGTHS, Expectation, describe, measure, usual_shape
 from ambulo.body.limbs import pose_body
 from ambulo.body.skeleton import FREEDOMS, POSE_INDEX
 
@@ -49,6 +49,5 @@ def test_the_usual_body_is_as_tall_as_asked():
 
 def test_a_taller_body_is_more_likely_than_one_with_only_its_shins_as_much_longer():
     expected = Expectation(1.7)
-    taller, shins = usual_shape(1.75) - SHAPE, np.zeros(len(SHAPE))
-    shins[2 + list(LENGTHS).index("shank_length")] = 0.05
+    taller, shins = usual_shape(1.75) - SHAPE, 0.05 * measure("shank_length")
     assert taller @ expected.precision @ taller < 1 < shins @ expected.precision @ shins

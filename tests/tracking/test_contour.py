@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from ambulo.body import JOINT_INDEX, JOINTS
 from ambulo.core.work import Work
+from ambulo.footage.edges import silhouette_of
 from ambulo.footage.silhouette import NOBODY
 from ambulo.tracking import ContourTracker, Observations
 from ambulo.tracking.contour import tracker
@@ -50,6 +52,27 @@ def test_the_body_is_measured_and_not_assumed(observe):
     for name in ("stature", "thigh_girth"):
         truth, found = (np.array([own[name] for own in each]) for each in ([w.motion.shape for w in walks], shapes))
         assert np.std(found - truth) < 0.35 * np.std(truth)
+
+
+def widened(view, pixels):
+    mask = np.zeros((480, 640), np.uint8)
+    (left, top), (height, width) = view.origin, view.mask.shape
+    mask[top : top + height, left : left + width] = view.mask
+    return silhouette_of(cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * pixels + 1,) * 2)))
+
+
+def test_masks_that_are_too_wide_give_the_same_body(observe, errors):
+    walk, observations = observe(cameras=4, heading=0.4)
+    views = tuple(tuple(widened(view, 3) for view in own) for own in observations.footage.silhouettes)
+    exact, wide = (
+        track(observations),
+        track(Observations.from_footage(replace(observations.footage, silhouettes=views))),
+    )
+    assert wide.shape["stature"] == pytest.approx(exact.shape["stature"], abs=0.01)
+    assert wide.shape["calf_girth"] == pytest.approx(exact.shape["calf_girth"], rel=0.06)
+    assert np.nanmean(errors(wide, walk)[:, LIMBS]) < 0.012
+    assert "too wide" in wide.notes[-1]
+    assert not exact.notes
 
 
 def test_a_walker_out_of_view_is_missing_and_never_guessed(observe, errors):

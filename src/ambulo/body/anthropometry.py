@@ -85,6 +85,9 @@ END_SECTIONS = {
     "ball": Section(0.024, 0.030, fleshy=0.02),
     "toes": Section(0.020, 0.022, fleshy=0.02),
 }
+# Silhouettes may be wider or narrower than the body all round, by blur or by how their maker cleaned them. Head, hands
+# and feet differ little among people, so they tell that from build and clothes.
+_FRINGE = Measure(0.0, 0.003)
 # A bag on the back is a box with round corners: where its rear face is, from the spine, and its ends, from the hips.
 BAG = {
     "bag_back": Measure(0.17, 0.04),
@@ -119,7 +122,8 @@ _NEAR_HIP = {
 
 
 def _measures() -> dict[str, Measure]:
-    measures = {"size": Measure(1.0, 0.0), **LENGTHS, **BAG}  # `size` is the stature that the proportions scale with
+    # `size` is the stature that the proportions scale with.
+    measures = {"size": Measure(1.0, 0.0), "fringe": _FRINGE, **LENGTHS, **BAG}
     for name, section in (TRUNK_SECTIONS | HEAD_SECTIONS | LIMB_SECTIONS | END_SECTIONS).items():
         for way, half in (("depth", section.depth), ("width", section.width)):
             measures[f"{name}_{way}"] = Measure(half, _GIRTH_SPREAD * half, section.fleshy * half)

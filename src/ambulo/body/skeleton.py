@@ -136,6 +136,12 @@ def side_columns(side: Side, names: Iterable[str]) -> list[int]:
     return [POSE_INDEX[f"{side}_{name}"] for name in names]
 
 
+def part_columns(parts: Iterable[str]) -> list[int]:
+    """Where in a pose all the degrees of freedom of some segments are."""
+    starts = tuple(parts)
+    return [index for name, index in POSE_INDEX.items() if name.startswith(starts)]
+
+
 PARENT, AXIS, SIGN, SLIDES = range(4)  # the columns of TREE
 
 

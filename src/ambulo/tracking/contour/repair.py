@@ -10,7 +10,7 @@ import numpy as np
 
 from ambulo.body import JOINT_INDEX, SIDES
 from ambulo.body.limbs import LEG_PARTS
-from ambulo.body.skeleton import FREEDOMS, POSE_INDEX
+from ambulo.body.skeleton import POSE_INDEX, part_columns
 from ambulo.core.arrays import Floats
 from ambulo.core.series import smooth
 from ambulo.tracking.contour.confidence import explained, jumps
@@ -20,10 +20,7 @@ _ROUNDS = [Round(0.04, 4), Round(0.025, 3, 0.05)]
 _BRISK = 0.6  # of the jolt that no limb makes; starting a sound frame afresh does no harm
 _ALIKE = 3  # frames whose legs are averaged
 _ANKLES = [JOINT_INDEX[f"{side}_ankle"] for side in SIDES]
-_LEFT, _RIGHT = (
-    [POSE_INDEX[name] for name in FREEDOMS if name.startswith(tuple(f"{side}_{part}" for part in LEG_PARTS))]
-    for side in SIDES
-)
+_LEFT, _RIGHT = (part_columns(f"{side}_{part}" for part in LEG_PARTS) for side in SIDES)
 
 
 def with_legs_repaired(fit: Fit) -> Fit:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ambulo.body import SIDES
 from ambulo.body.limbs import ARM_PARTS, LEG_PARTS, LINK_PARTS
-from ambulo.body.skeleton import FREEDOMS, POSE_INDEX, side_columns
+from ambulo.body.skeleton import POSE_INDEX, part_columns, side_columns
 from ambulo.core.arrays import Floats, Ints
 from ambulo.core.series import usual_interval
 from ambulo.tracking.contour.arm_search import ARM_COLUMNS, usual_swing
@@ -41,7 +41,7 @@ def with_best_reading(fit: Fit) -> Fit:
     lead, poses = _rivals_lead(fit, rival), fit.poses.copy()
     lead[:, 0] += _crossing(fit) - _crossing(rival)
     for group, gains in zip(_GROUPS, lead.T, strict=True):
-        columns = [POSE_INDEX[name] for name in FREEDOMS if name.startswith(group)]
+        columns = part_columns(group)
         both = np.stack([fit.poses[:, columns], rival.poses[:, columns]], axis=1)
         steps = both / (_SPEED * usual_interval(fit.times))
         taken = cheapest_path(np.c_[gains, 0 * gains], steps)

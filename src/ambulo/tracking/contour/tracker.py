@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ambulo.body import JOINTS, Motion
-from ambulo.body.anthropometry import Expectation, describe
+from ambulo.body.anthropometry import Expectation, describe, measure
 from ambulo.body.limbs import pose_body
 from ambulo.body.skeleton import USUAL_POSE
 from ambulo.core.arrays import Floats, Ints, runs
 from ambulo.core.errors import UnusableWalkError
-from ambulo.core.series import fill_short_gaps, usual_interval
+from ambulo.core.series import fill_short_gaps, sample, usual_interval
 from ambulo.core.work import Work
 from ambulo.footage import Footage
 from ambulo.hull.walker import Walker
@@ -42,12 +42,12 @@ _SEARCH: Sequence[_Stage] = (
     Round(0.015, 3, 0.035, with_shape=True),
 )
 # ...and these place them in every frame.
-_POLISH = (Round(0.010, 1, 0.025, with_shape=True),)
-_LAST_ROUND = Round(0.010, 1, 0.025)
+_POLISH, _LAST_ROUND = Round(0.010, 1, 0.025, with_shape=True), Round(0.010, 1, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
 _OVERLAP = 0.4  # seconds that are fitted beyond each end of a window, and dropped
 _BRIDGED = 0.3  # seconds without a sighting that do not end a stretch
 _LEAST_FRAMES = 4
+_NOTED_FRINGE = 0.012  # metres
 _STAGE = "Fitting the body"
 _NOBODY = "nobody walks: what the cameras see does not have the shape of a person on foot"
 
@@ -92,7 +92,7 @@ def _bridged(walker: Walker, times: Floats) -> Walker:
     path, seen = walker.path.copy(), np.isfinite(walker.path[:, 0])
     for lost in runs(~seen):
         if lost.start and lost.stop < len(times) and times[lost.stop] - times[lost.start] <= _BRIDGED:
-            path[lost] = np.transpose([np.interp(times[lost], times[seen], own) for own in walker.path[seen].T])
+            path[lost] = sample(times[seen], walker.path[seen], times[lost])
     return replace(walker, path=path)
 
 
@@ -108,7 +108,8 @@ def _windows(walker: Walker, times: Floats) -> Iterator[_Window]:
 
 
 def _fitted(footage: Footage, walker: Walker, window: _Window, measured: Fit | None, work: Work) -> tuple[Fit, _Found]:
-    fit = _started(footage, walker, window.frames, measured, work).changed_at(SEARCH_RATE, _searched).improved(_POLISH)
+    fit = _started(footage, walker, window.frames, measured, work).changed_at(SEARCH_RATE, _searched)
+    fit = fit.improved([_POLISH])
     last = fit.compare(_LAST_ROUND)
     fit = fit.stepped(_LAST_ROUND, last)
     return fit, _Found(fit.poses, uncertainty(fit, last))
@@ -128,9 +129,14 @@ def _started(footage: Footage, walker: Walker, frames: Ints, measured: Fit | Non
 
 
 def _motion(times: Floats, poses: Floats, errors: Floats, fit: Fit, notes: tuple[str, ...]) -> Motion:
-    body = pose_body(np.where(np.isnan(errors).all(axis=1, keepdims=True), np.nan, poses), fit.shape)
+    fringe = fit.shape @ measure("fringe")
+    shape = fit.shape - fringe * measure("fringe")
+    body = pose_body(np.where(np.isnan(errors).all(axis=1, keepdims=True), np.nan, poses), shape)
     positions, filled = fill_short_gaps(times, np.where(np.isnan(errors)[..., None], np.nan, body.joints))
     if fit.expected.has_bag:
         notes += ("The walker carries a bag on their back, which hides the depth of their trunk.",)
-    shape = describe(fit.shape, fit.expected.has_bag)
-    return Motion(times, positions, errors, filled, shape=shape, surface=body.surface(fit.links), notes=notes)
+    if abs(fringe) > _NOTED_FRINGE:
+        fault = f"{1000 * abs(fringe):.0f} mm too {'wide' if fringe > 0 else 'narrow'}"
+        notes += (f"The silhouettes are about {fault} all round. The body's measures allow for that.",)
+    measures = describe(shape, fit.expected.has_bag)
+    return Motion(times, positions, errors, filled, shape=measures, surface=body.surface(fit.links), notes=notes)
