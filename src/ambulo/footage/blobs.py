@@ -54,8 +54,10 @@ def _tidied(
     tidy = by_majority(mask)
     _close_seams(tidy, states, room[LUMA_CONTRAST], left, top, int(_BLIND_SLACK * light[LUMA_NOISE] / light[SLACK]))
     starts, owners, table = find_regions(tidy)
-    levels, strays = _sift(starts, owners, table, states.reshape(states.size))
-    paint(tidy, starts, owners, levels)
+    largest = _largest_blob(table)
+    kept, strays = _sift(starts, owners, table, largest, states.reshape(states.size))
+    _annex_pinholes(starts, owners, table, mask.shape[1], _PINHOLE * table[largest, LEVEL] * table[largest, AREA])
+    paint(tidy, starts, owners, kept)
     return tidy, starts, owners, strays
 
 
@@ -91,28 +93,38 @@ def _is_away(blob: Ints, largest: Ints) -> bool:
 
 
 @inlined
-def _sift(starts: Ints, owners: Ints, table: Ints, states: Bytes) -> tuple[Bytes, Ints]:
-    """The level that each region should have, and the blobs among them that lie away from the largest.
-
-    Specks and faint patches are cleared, and pinholes filled.
-    """
-    largest = most = count = 0
+def _largest_blob(table: Ints) -> int:
+    largest = 0
     for region in range(len(table)):
-        if table[region, LEVEL] and table[region, AREA] > most:
-            largest, most = region, table[region, AREA]
+        if table[region, LEVEL] * table[region, AREA] > table[largest, LEVEL] * table[largest, AREA]:
+            largest = region
+    return largest
+
+
+@inlined
+def _annex_pinholes(starts: Ints, owners: Ints, table: Ints, width: int, least: float) -> None:
+    """Give the runs of holes under the `least` area to the blob before them, whose fate they then share."""
+    for run in range(len(owners)):
+        if not table[owners[run], LEVEL] and table[owners[run], AREA] < least and starts[run] % width:
+            owners[run] = owners[run - 1]
+
+
+@inlined
+def _sift(starts: Ints, owners: Ints, table: Ints, largest: int, states: Bytes) -> tuple[Bytes, Ints]:
+    """Flags on the blobs that are neither specks nor faint, and those among them that lie away from the largest."""
     faint = np.zeros(len(table), np.int64)
     for run in range(len(owners)):
         if table[owners[run], LEVEL] and owners[run] != largest:
             for at in range(starts[run], starts[run + 1]):
                 faint[owners[run]] += states[at] <= FAINT
-    levels, strays = np.empty(len(table), np.uint8), np.empty(len(table), np.int64)
+    kept, strays, count = np.empty(len(table), np.uint8), np.empty(len(table), np.int64), 0
     for region in range(len(table)):
-        area = table[region, AREA]
+        area = table[region, LEVEL] * table[region, AREA]
         is_sheen = faint[region] > _MOSTLY * area  # of a floor, which one camera alone sees
-        levels[region] = area >= _SPECK * most and not is_sheen if table[region, LEVEL] else area < _PINHOLE * most
-        if levels[region] and table[region, LEVEL] and _is_away(table[region], table[largest]):
+        kept[region] = area >= _SPECK * table[largest, AREA] and not is_sheen
+        if kept[region] and _is_away(table[region], table[largest]):
             strays[count], count = region, count + 1
-    return levels, strays[:count]
+    return kept, strays[:count]
 
 
 def _met(blob: Ints, view: _View, views: dict[int, _View]) -> bool:

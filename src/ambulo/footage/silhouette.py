@@ -9,7 +9,6 @@ import numpy as np
 from ambulo.cameras import Rig
 from ambulo.core.arrays import Bools, Bytes, Floats
 
-
 _LEAST_OUTLINE = 50  # points; fewer outline no person
 
 
