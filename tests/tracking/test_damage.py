@@ -31,12 +31,16 @@ def check(scene, walk, errors):
     return motion
 
 
-@pytest.mark.parametrize(("damage", "seed"), [(corrupt, 0), (occlude, 1)])
-def test_a_walker_is_followed_through_three_thick_bands(filmed, errors, damage, seed):
+@pytest.mark.parametrize(
+    ("damage", "seed", "unseen", "seen"),
+    [(corrupt, 0, "knee_girth", "shin_girth"), (occlude, 1, "shin_girth", "knee_girth")],
+)
+def test_a_walker_is_followed_through_three_thick_bands(filmed, errors, damage, seed, unseen, seen):
     walk, observations = filmed
     hull = isolate_walker(carve(observations.footage, min_views=8, work=Work(1)))
     motion = check(Observations.from_voxels(damage(hull, 0.14, seed=seed), Work(1)), walk, errors)
     assert any("are not used" in note for note in motion.notes)
+    assert motion.shape.keys() & {seen, unseen} == {seen}
 
 
 def test_projected_voxels_are_not_fattened_by_carving_them_again(voxel_walk):

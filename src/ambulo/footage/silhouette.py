@@ -71,6 +71,7 @@ class Footage:
     silhouettes: Sequence[tuple[Silhouette, ...]]  # by frame, then camera
     notes: tuple[str, ...] = ()
     is_projected: bool = False  # from voxels, so that no silhouette misses a part of what the others show
+    unseen_heights: tuple[tuple[float, float], ...] = ()  # metres, from and to, at which no camera shows the walker
 
     def silhouette(self, frame: int, camera: int) -> Silhouette:
         return self.silhouettes[frame][camera]

@@ -42,15 +42,19 @@ class Layers:
         return cls(size, tuple(runs(crowded)), tuple(gap for gap in unseen if _is_within_body(gap, frames, size)))
 
     @property
+    def heights(self) -> tuple[tuple[float, float], ...]:
+        """Where each gap begins and ends, in metres."""
+        return tuple((gap.start * self.voxel_size, gap.stop * self.voxel_size) for gap in self.gaps)
+
+    @property
     def notes(self) -> tuple[str, ...]:
-        spans = ", ".join(f"{gap.start * self.voxel_size:.2f} to {gap.stop * self.voxel_size:.2f}" for gap in self.gaps)
+        spans = ", ".join(f"{low:.2f} to {high:.2f}" for low, high in self.heights)
         note = f"From {spans} m over the floor the voxels are empty, or hold more than a body, and are not used."
         return (note,) if self.gaps else ()
 
     def hides(self, heights: Floats) -> Bools:
         """Which of `heights` (n,), in metres, lie in a gap."""
-        ends = [end * self.voxel_size for gap in self.gaps for end in (gap.start, gap.stop)]
-        return np.asarray(np.searchsorted(ends, heights) % 2 == 1)
+        return np.asarray(np.searchsorted(np.ravel(self.heights), heights) % 2 == 1)
 
     def observed(self, own: Ints) -> Ints:
         """A frame's runs without the crowded layers, and without the specks in the empty ones."""

@@ -28,8 +28,8 @@ def project_voxels(sequence: VoxelSequence, work: Work) -> Footage:
     """
     layers = Layers.of(sequence)
     frames = Archive(_frame_sets(sequence, layers, work))
-    lags = np.zeros((len(frames), len(sequence.rig)))
-    return Footage(sequence.rig, sequence.times, lags, frames, (*sequence.notes, *layers.notes), is_projected=True)
+    lags, notes = np.zeros((len(frames), len(sequence.rig))), (*sequence.notes, *layers.notes)
+    return Footage(sequence.rig, sequence.times, lags, frames, notes, is_projected=True, unseen_heights=layers.heights)
 
 
 def _frame_sets(sequence: VoxelSequence, layers: Layers, work: Work) -> Iterator[FrameSet]:

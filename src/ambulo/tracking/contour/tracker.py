@@ -23,6 +23,7 @@ from ambulo.tracking.contour.fitting import Fit, Round
 from ambulo.tracking.contour.repair import with_legs_repaired
 from ambulo.tracking.contour.rival import with_best_reading
 from ambulo.tracking.contour.start import SEARCH_RATE, first_poses
+from ambulo.tracking.contour.unseen import without_unseen_sections
 from ambulo.tracking.contour.views import pack_views
 from ambulo.tracking.protocol import Observations
 
@@ -84,7 +85,8 @@ class ContourTracker:
             poses[frames[kept]], errors[frames[kept]] = found.poses[kept], found.errors[kept]
         if np.isnan(errors).all():
             raise UnusableWalkError(_NOBODY)
-        return _motion(footage.times, poses, errors, measured, (*footage.notes, *walker.notes))
+        motion = _motion(footage.times, poses, errors, measured, (*footage.notes, *walker.notes))
+        return without_unseen_sections(motion, measured.body, footage)
 
 
 def _bridged(walker: Walker, times: Floats) -> Walker:
