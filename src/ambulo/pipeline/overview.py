@@ -20,7 +20,7 @@ from ambulo.pipeline.record import SUMMARY_FILE, is_result_folder, read_record
 from ambulo.pipeline.results import CYCLES_FILE, read_result
 from ambulo.views.overview import MOST_CURVES, Entry, render_overview
 
-POOLED_FILES = ("pooled.html", "pooled.json", "pooled_strides.csv", "pooled_cycles.csv")
+POOLED_FILES: tuple[str, ...] = ("pooled.html", "pooled.json", "pooled_strides.csv", "pooled_cycles.csv")
 
 _MARK = re.compile(rb'<meta name="ambulo-table" content="(\w+)">')  # by which a page is ambulo's, and so its table
 _MARK_WITHIN = 2000  # bytes from the start of the page

@@ -41,9 +41,9 @@ def write_film(path: Path, trial: Trial, rig: Rig, times: Floats, motions: Seque
     ]
 
     def pictures() -> Iterator[Bytes]:
-        for number, tiles in enumerate(zip(*views, strict=True), start=1):
+        for number in range(1, len(even) + 1):
             picture = np.zeros((rows * cell[1], columns * cell[0], 3), np.uint8)
-            for index, tile in enumerate(tiles):
+            for index, tile in enumerate(work.map(next, views)):
                 top, left = index // columns * cell[1], index % columns * cell[0]
                 picture[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
             work.progress("Drawing", number, len(even))

@@ -22,14 +22,15 @@ def ply_content(centres: Floats, voxel_size: float, time: float) -> bytes:
 
 def _outer_faces(voxels: Ints) -> tuple[Ints, Ints]:
     """Grid corners (corners, 3), and triangles of them (faces, 3) that face outwards."""
-    origin = voxels.min(axis=0) - 1
-    shape = np.ptp(voxels, axis=0) + 3
+    origin = np.array([along.min() - 1 for along in voxels.T])
+    shape = np.array([along.max() + 2 for along in voxels.T]) - origin
     strides = np.array([shape[1] * shape[2], shape[2], 1])
-    keys = (voxels - origin) @ strides
+    keys = np.sort((voxels - origin) @ strides)
     squares = []
     for axis, stride in enumerate(strides):
         square = np.roll(_SQUARE, axis, axis=1) @ strides
-        for way, corners in ((-1, square[::-1]), (1, square + stride)):
-            squares.append(keys[~np.isin(keys + way * stride, keys), None] + corners)
-    used, triangles = np.unique(np.concatenate(squares)[:, _TRIANGLES], return_inverse=True)
-    return np.column_stack(np.unravel_index(used, shape)) + origin, triangles.reshape(-1, 3)
+        following = np.searchsorted(keys, keys + stride).clip(max=len(keys) - 1)
+        touches = keys[following] == keys + stride
+        squares += [np.delete(keys, following[touches])[:, None] + square[::-1], keys[~touches, None] + square + stride]
+    used, corners = np.unique(np.concatenate(squares), return_inverse=True)
+    return np.column_stack(np.unravel_index(used, shape)) + origin, corners.reshape(-1, 4)[:, _TRIANGLES].reshape(-1, 3)
