@@ -44,12 +44,17 @@ def find_culprit(cones: Sequence[Cones], agreement: Agreement) -> Culprit | None
     turn, left = _best_turn(cones, camera)
     if left - floor < _EXPLAINED * (before - floor):
         return Culprit(camera, "turned", turn, left, rival)
-    further = float(known_mean(agreement.overhangs[camera]))
-    if further < _ONE_SIDED * gaps[camera]:
+    if only_misses(agreement, camera):
         return Culprit(camera, "hidden", turn, left, None)
+    further = float(known_mean(agreement.overhangs[camera]))
     if further > (1 - _ONE_SIDED) * gaps[camera] and further < _SPOILT:
         return None
     return Culprit(camera, "disagrees", turn, left, rival)
+
+
+def only_misses(agreement: Agreement, camera: int) -> bool:
+    """Whether the camera's figures fall short of the others', and hardly ever reach further."""
+    return bool(known_mean(agreement.overhangs[camera]) < _ONE_SIDED * known_mean(agreement.steady_gaps[camera]))
 
 
 def _best_turn(cones: Sequence[Cones], camera: int) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ambulo.calibration.agreement import LEAST_FRAMES, SAMPLE, Agreement, Look, evenly
-from ambulo.calibration.culprit import find_culprit
+from ambulo.calibration.culprit import find_culprit, only_misses
 from ambulo.calibration.tangents import known_mean
 from ambulo.core.arrays import Ints
 
@@ -34,6 +34,8 @@ def find_knock(look: Look, frames: Ints, look_at: Callable[[Ints], Look]) -> Kno
     if len(later) < LEAST_FRAMES:
         return None
     after = look_at(evenly(later, SAMPLE))
+    if only_misses(after.agreement, camera):  # common as walkers leave a picture, so it is ruled out at no cost
+        return None
     culprit = find_culprit(after.cones, after.agreement)
     is_confirmed = culprit and culprit.camera == camera and culprit.is_unusable
     return Knock(camera, float(look.times[good])) if is_confirmed else None
