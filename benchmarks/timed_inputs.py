@@ -123,8 +123,8 @@ def exported(suffix: str) -> Input:
 
 @kept()
 def cohort(path: Path, folder: Path, scale: int) -> None:
-    """Result folders with true joints, and a manifest. They share one hull's measures, with noise to part them."""
-    measured, rows = ambulo.load_walk(video_result(folder, 10)), ["trial,person"]
+    """Result folders with true joints, and manifests. They share one hull's measures, with noise to part them."""
+    measured, rows, roles = ambulo.load_walk(video_result(folder, 10)), ["trial,person"], ["role"]
     options = WalkOptions(duration=measured.measures["cycle"][-1] + 1, rate=RATE)
     for person, occasion in np.ndindex(PEOPLE * scale, WALKS_EACH):
         name, random = f"{person}-{occasion}", np.random.default_rng([person, occasion])
@@ -138,7 +138,9 @@ def cohort(path: Path, folder: Path, scale: int) -> None:
         for file, content in result_files(walk).items():
             (path / name / file).write_bytes(content)
         rows.append(f"{name},{person}")
+        roles.append("gallery" if occasion else "probe")
     (path / "manifest.csv").write_text("\n".join(rows))
+    (path / "roles.csv").write_text("\n".join(map(",".join, zip(rows, roles, strict=True))))
 
 
 @kept(".sqlite")

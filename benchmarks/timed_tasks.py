@@ -128,11 +128,11 @@ def _export(suffix: str) -> Task:
 
 def _matcher(name: str) -> Task:
     return Task(
-        f"evaluate: matcher {name}",
+        f"evaluate: matcher {name}, one split",
         WALKS,
         inputs.cohort,
-        lambda path, out: ("evaluate", path / "manifest.csv", "--out", out, "--method", name, *_JOBS),
-        lambda path, out: ambulo.evaluate(path / "manifest.csv", out, method=name, work=ONE),
+        lambda path, out: ("evaluate", path / "roles.csv", "--out", out, "--method", name, *_JOBS),
+        lambda path, out: ambulo.evaluate(path / "roles.csv", out, method=name, work=ONE),
     )
 
 
