@@ -11,6 +11,7 @@ from ambulo.calibration.tangents import known_mean
 from ambulo.core.arrays import Ints
 
 _ASTRAY, _STANDS_OUT = 0.01, 2.5  # a camera's gap in one frame: in heights, and times that among the others
+_LASTING_SHARE, _LASTING_FRAMES = 0.15, 100  # over fewer, only a turn is believed: a crowd or a shadow soon passes
 
 
 class Knock(NamedTuple):
@@ -37,8 +38,10 @@ def find_knock(look: Look, frames: Ints, look_at: Callable[[Ints], Look]) -> Kno
     if only_misses(after.agreement, camera):  # common as walkers leave a picture, so it is ruled out at no cost
         return None
     culprit = find_culprit(after.cones, after.agreement)
-    is_confirmed = culprit and culprit.camera == camera and culprit.is_unusable
-    return Knock(camera, float(look.times[good])) if is_confirmed else None
+    if culprit is None or culprit.camera != camera or not culprit.is_unusable:
+        return None
+    is_sure = culprit.cause == "turned" or len(later) > min(_LASTING_SHARE * len(frames), _LASTING_FRAMES)
+    return Knock(camera, float(look.times[good])) if is_sure else None
 
 
 def _leads(agreement: Agreement) -> Ints:
