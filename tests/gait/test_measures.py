@@ -167,3 +167,11 @@ def test_the_stride_that_comes_to_a_stand_is_labelled_and_left_out(simulate, obs
     assert [stride for stride in gait.strides if stride.halting] == [gait.strides[-1]]
     assert gait.mean("speed") == pytest.approx(steady.mean("speed"), rel=0.03)
     assert "Strides that slow to a stand or start from one are left out of the means: 1." in gait.notes
+
+
+@pytest.mark.parametrize("side", ["Left", "both", ""])
+def test_a_mistyped_side_is_refused(simulate, side):
+    gait = analyze_gait(simulate().motion)
+    for call in (gait.mean, gait.margin, gait.curves):
+        with pytest.raises(ValueError, match="side must be"):
+            call("knee_flexion" if call == gait.curves else "speed", side)

@@ -102,11 +102,12 @@ class Gait:
         kept = [stride for stride in self.strides if not stride.excluded]
         kept = [stride for stride in kept if not stride.halting] or kept
         counted = [stride for stride in kept if not stride.turning] or kept
-        return tuple(stride for stride in counted if side in (None, stride.side))
+        sides = _sides(side)
+        return tuple(stride for stride in counted if stride.side in sides)
 
     def statistic(self, name: str, side: Side | None = None) -> Statistic:
         """A measure's mean and spread on one side, or on both. The spread of both leaves out their difference."""
-        groups = [self._values(name, each) for each in SIDES if side in (None, each)]
+        groups = [self._values(name, each) for each in _sides(side)]
         groups = [values for values in groups if len(values)]
         if not groups:
             return Statistic(math.nan, math.nan, math.nan, 0)
@@ -125,7 +126,7 @@ class Gait:
 
         Left and right strides overlap in time, so having both is not taken to lessen the scatter.
         """
-        sides = [own for each in SIDES if side in (None, each) and (own := self._mean_uncertainty(name, each))]
+        sides = [own for each in _sides(side) if (own := self._mean_uncertainty(name, each))]
         if not sides:
             return math.nan
         steady, scatter = np.mean(sides, axis=0)
@@ -152,6 +153,12 @@ class Gait:
     def _values(self, name: str, side: Side) -> Floats:
         values: Floats = np.array([stride.measure(name) for stride in self.averaged_strides(side)])
         return values[np.isfinite(values)]
+
+
+def _sides(side: Side | None) -> tuple[Side, ...]:
+    if side is not None and side not in SIDES:
+        raise ValueError(f'side must be "left", "right" or None for both, got {side!r}')
+    return (side,) if side else SIDES
 
 
 def cycle_times(start: float, end: float) -> Floats:
