@@ -60,6 +60,7 @@ def test_a_batch_lists_every_walker_of_this_run_and_earlier_ones():
     assert [row["trial"] for row in table] == ["'=1+1 #é&", "monday0", "monday1", "monday2", "pair", "pair"]
     assert [row["walker"] for row in table] == list("111112")
     assert [float(row["speed"]) for row in table] == pytest.approx([1.3, *SPEEDS["monday"], 1.3, 1.27], rel=0.02)
+    assert all(0 < float(row["margin_speed"]) < 0.1 < float(row["knee_flexion_peak"]) for row in table)
     links = re.findall(r'<a href="([^"]+)"', page)
     assert len(links) == 7
     assert all(Path("monday", unquote(link)).is_file() for link in links)

@@ -12,7 +12,7 @@ from ambulo.body import SIDES
 from ambulo.core.errors import InputError
 from ambulo.core.files import write_files
 from ambulo.core.tables import Cell, read_table, table_text
-from ambulo.gait import MAIN_ANGLES, PARAMETERS
+from ambulo.gait import MAIN_ANGLES, MEASURES
 from ambulo.pipeline.batch import blaming
 from ambulo.pipeline.measures import summarize
 from ambulo.pipeline.origin import file_digest, input_name
@@ -24,8 +24,8 @@ POOLED_FILES: tuple[str, ...] = ("pooled.html", "pooled.json", "pooled_strides.c
 
 _MARK = re.compile(rb'<meta name="ambulo-table" content="(\w+)">')  # by which a page is ambulo's, and so its table
 _MARK_WITHIN = 2000  # bytes from the start of the page
-_OVERALL = ("stature", "strides", "averaged_strides", *PARAMETERS, "belt_speed")
-_GROUPED = [(group, name) for group in (*SIDES, "variability", "symmetry") for name in PARAMETERS]
+_OVERALL = ("stature", "strides", "averaged_strides", *MEASURES, "belt_speed")
+_GROUPED = [(group, name) for group in (*SIDES, "variability", "symmetry", "margin") for name in MEASURES]
 _COLUMNS = ("trial", "walker", *_OVERALL, *(f"{group}_{name}" for group, name in _GROUPED), "notes")
 
 
@@ -103,6 +103,6 @@ def _entry(result: Path, folder: Path, *, with_cycles: bool) -> Entry:
 
 def _row(entry: Entry) -> list[Cell]:
     trial, _, walker = entry.folder.partition("/")
-    grouped: Iterator[Cell] = (entry.summary[group].get(name) for group, name in _GROUPED)
+    grouped: Iterator[Cell] = (entry.summary.get(group, {}).get(name) for group, name in _GROUPED)
     overall = map(entry.summary.get, _OVERALL)
     return [trial, walker.removeprefix("walker_") or 1, *overall, *grouped, " ".join(entry.summary["notes"])]
