@@ -14,7 +14,9 @@ from typer.testing import CliRunner
 import ambulo
 from ambulo.cli.app import app
 from ambulo.mocap import joints_table_text
+from ambulo.recognition import MATCHERS
 from ambulo.simulation import Walk, make_person
+from ambulo.tracking import TRACKERS
 
 COMMAND = (sys.executable, "-m", "ambulo")
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -132,3 +134,9 @@ def test_the_manual_names_every_command_option_and_call():
         assert options <= set(re.findall(r"--[\w-]+", manual))
     calls = (DOCS / "python.md").read_text(encoding="utf-8")
     assert not [name for name in ambulo.__all__ if not re.search(rf"`{name}\b", calls)]
+
+
+def test_the_help_lists_every_tracker_and_matcher():
+    options = {each.name: each.help for each in typer.main.get_command(app).commands["evaluate"].params}
+    assert set(TRACKERS) <= set(re.findall(r"[\w-]+", options["tracker"]))
+    assert set(MATCHERS) <= set(re.findall(r"[\w-]+", options["method"]))

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 GalleryFile = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery: one SQLite file.", readable=False)]
 PersonId = Annotated[str, typer.Option("--person", metavar="ID", help="The person's ID in the gallery.")]
-Method = Annotated[str | None, typer.Option(metavar="NAME", help="How walks are compared.", show_default="plda")]
+_METHODS = "plda (the default), mpca-bayes, mpca-mlp, structural, kinematic, combined or averaged-views"
+Method = Annotated[str | None, typer.Option(metavar="NAME", help=f"How walks are compared: {_METHODS}.")]
 FalseMatchRate = Annotated[
     float, typer.Option(metavar="SHARE", help="The most searches by strangers that may end in a match.")
 ]

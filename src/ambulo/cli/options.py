@@ -35,7 +35,9 @@ Manifest = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="The most cores to use; by default, all.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to track the trials on.")]
-Tracker = Annotated[str | None, typer.Option(metavar="NAME", help="How footage is tracked; by default, contour.")]
+Tracker = Annotated[
+    str | None, typer.Option(metavar="NAME", help="contour (the default), cylinders, genetic, marionette, apso or pso.")
+]
 Unit = Annotated[str | None, typer.Option(metavar="m|cm|mm", help="The unit of length, where a file has none.")]
 Rate = Annotated[float | None, typer.Option(metavar="HZ", help="Frames a second, where a file has no true rate.")]
 Stature = Annotated[
