@@ -50,8 +50,8 @@ def test_intervals_hold_the_truth_and_are_not_idly_wide(simulate):
 
 def test_margins_of_means_in_closed_form():
     def stride(side, error):
-        values = dict.fromkeys(("speed", "step_time"), 1.0)
-        return Stride(side, 0, 1, values, {}, uncertainties=dict.fromkeys(values, error) if error else {})
+        errors = dict.fromkeys(("speed", "step_time"), error) | {"stride_time": Uncertainty(0, 1)}
+        return Stride(side, 0, 1, dict.fromkeys(errors, 1.0), {}, uncertainties=errors if error else {})
 
     gait = Gait(np.zeros(1), {}, strides=tuple(stride(side, Uncertainty(3, 8)) for side in ("left", "right") * 4))
     assert gait.strides[0].margin("speed") == pytest.approx(1.96 * math.sqrt(73))
@@ -59,6 +59,11 @@ def test_margins_of_means_in_closed_form():
     assert gait.margin("step_time") == pytest.approx(1.96 * 4)
     assert pool_gaits([gait] * 100).margin("speed") == pytest.approx(1.96 * math.hypot(3, 0.4))
     assert math.isnan(replace(gait, strides=(*gait.strides, stride("left", None))).margin("speed"))
+
+
+def test_an_unsure_belt_speed_leaves_steps_half_as_unsure_as_strides(simulate):
+    gait = analyze_gait(tracked(simulate(treadmill=True), noise=0))
+    assert gait.margin("step_length") == pytest.approx(gait.margin("stride_length") / 2, rel=0.15)
 
 
 def test_without_a_stated_uncertainty_only_what_needs_none_has_a_margin(simulate, observe):

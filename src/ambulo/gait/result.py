@@ -13,7 +13,7 @@ from ambulo.gait.quantities import MEASURES
 
 CYCLE_PERCENT = frozen(np.arange(101))  # where every curve is sampled
 Z_95 = 1.96  # deviations that hold 95% of a normal distribution
-_SHARED_BY_SIDES = ("step_length", "step_time")  # what one side's step gains by a steady error, the other's loses
+_HALVES = {"step_length": "stride_length", "step_time": "stride_time"}  # a left step and a right one make a stride
 
 
 class Uncertainty(NamedTuple):
@@ -126,11 +126,13 @@ class Gait:
 
         Left and right strides overlap in time, so having both is not taken to lessen the scatter.
         """
-        sides = [own for each in _sides(side) if (own := self._mean_uncertainty(name, each))]
+        sides = self._mean_uncertainties(name, side)
         if not sides:
             return math.nan
         steady, scatter = np.mean(sides, axis=0)
-        return Uncertainty(0 if len(sides) > 1 and name in _SHARED_BY_SIDES else steady, scatter).margin
+        if len(sides) > 1 and name in _HALVES:  # what one step gains the other loses, unless the stride errs too
+            steady = np.mean([own.steady for own in self._mean_uncertainties(_HALVES[name], side)]) / 2
+        return Uncertainty(steady, scatter).margin
 
     def symmetry(self, name: str) -> float:
         """Left less right as a percentage of their mean size: 0 is symmetric. NaN for a signed parameter."""
@@ -142,6 +144,10 @@ class Gait:
         """An angle over each averaged stride in which it is known throughout, (strides, 101) radians. May be empty."""
         found = [stride.curves[name] for stride in self.averaged_strides(side) if name in stride.curves]
         return np.array([curve for curve in found if np.isfinite(curve).all()]).reshape(-1, len(CYCLE_PERCENT))
+
+    def _mean_uncertainties(self, name: str, side: Side | None) -> list[Uncertainty]:
+        """For each side that has the measure."""
+        return [own for each in _sides(side) if (own := self._mean_uncertainty(name, each))]
 
     def _mean_uncertainty(self, name: str, side: Side) -> Uncertainty | None:
         strides = [stride for stride in self.averaged_strides(side) if math.isfinite(stride.measure(name))]
