@@ -116,7 +116,7 @@ def _partners(face: Ints, other: Ints, thickness: int, size: float) -> tuple[Int
     if not len(other):
         return np.zeros_like(face), np.zeros(len(face), np.bool_)
     distances, nearest = KDTree(other).query(face)
-    joined = distances <= _SLOPE * thickness + _SLACK / size
+    joined = np.asarray(distances <= _SLOPE * thickness + _SLACK / size)
     return (other[nearest] - face) * joined[:, None], joined
 
 
@@ -128,4 +128,4 @@ def _carried(face: Ints, other: Ints, heights: Ints, size: float) -> Ints:
     depths = np.arange(1, len(heights) + 1)
     cells, levels = np.nonzero(~upright[:, None] & (joined[:, None] | (depths <= max(_STUB / size, 1))))
     places = face[cells] + np.rint(steps[cells] * depths[levels, None] / (len(heights) + 1))
-    return np.r_[columns, np.c_[places, heights[levels], np.ones(len(cells))]].astype(np.int16)
+    return np.asarray(np.r_[columns, np.c_[places, heights[levels], np.ones(len(cells))]], np.int16)
