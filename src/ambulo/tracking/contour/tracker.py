@@ -45,6 +45,7 @@ _SEARCH: Sequence[_Stage] = (
 # ...and these place them in every frame.
 _POLISH, _LAST_ROUND = Round(0.010, 1, 0.025, with_shape=True), Round(0.010, 1, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
+_WINDOW_VIEWS = 2400  # frames times cameras, so that a large rig gets fewer frames
 _OVERLAP = 0.4  # seconds that are fitted beyond each end of a window, and dropped
 _BRIDGED = 0.3  # seconds without a sighting that do not end a stretch
 _LEAST_FRAMES = 4
@@ -70,9 +71,7 @@ class ContourTracker:
         footage = observations.footage
         walker = _bridged(observations.walker(work), footage.times)
         # The window with most travel shows the body best, so it measures the shape for all.
-        windows = sorted(
-            _windows(walker, footage.times), key=lambda own: -np.hypot(*np.ptp(walker.path[own.frames], 0))
-        )
+        windows = sorted(_windows(walker, footage), key=lambda own: -np.hypot(*np.ptp(walker.path[own.frames], 0)))
         if not windows:
             raise UnusableWalkError(_NOBODY)
         work.progress(_STAGE, 0, len(windows))
@@ -98,9 +97,9 @@ def _bridged(walker: Walker, times: Floats) -> Walker:
     return replace(walker, path=path)
 
 
-def _windows(walker: Walker, times: Floats) -> Iterator[_Window]:
-    interval = usual_interval(times)
-    longest, overlap = max(_WINDOW_FRAMES, _WINDOW_TIME / interval), round(_OVERLAP / interval)
+def _windows(walker: Walker, footage: Footage) -> Iterator[_Window]:
+    interval, most = usual_interval(footage.times), min(_WINDOW_FRAMES, _WINDOW_VIEWS // len(footage.rig))
+    longest, overlap = max(most, _WINDOW_TIME / interval), round(_OVERLAP / interval)
     for stretch in runs(np.isfinite(walker.path[:, 0])):
         length = stretch.stop - stretch.start
         cuts = np.linspace(stretch.start, stretch.stop, int(np.ceil(length / longest)) + 1).astype(int)
