@@ -28,6 +28,8 @@ class Loop(Walk):
         self.frames = min(jumps, key=lambda n: jumps[n].min())
         self.period, self._start = self.frames / RATE, jumps[self.frames].argmin() / RATE
         self.own_strides = [stride for stride in whole.strides if 0 <= stride.start - self._start < self.period]
+        belt_speed = sum(own.stride_length for own in whole.strides) / sum(own.end - own.start for own in whole.strides)
+        self.stride_length = belt_speed * self.period / strides  # the mean, since the walker ends where they began
         super().__init__(whole.person, _SEARCHED)
         self.options = replace(_SEARCHED, duration=self.period)
 

@@ -47,12 +47,11 @@ def accuracy(result: Path, loop: Loop) -> list[str]:
     """Joints tracked and their error; then the strides and their mean length, each beside the truth."""
     walk = ambulo.load_walk(result)
     errors = np.linalg.norm(walk.motion.positions - loop.motion_at(walk.motion.times).positions, axis=-1)
-    true_length = np.mean([stride.stride_length for stride in loop.own_strides])
     return [
         f"{100 * np.isfinite(errors).mean():.1f}",
         f"{1000 * np.nanmean(errors):.1f}",
         f"{len(walk.gait.strides)} ({loop.count_strides(walk.motion.times[-1])})",
-        f"{walk.gait.mean('stride_length'):.3f} ({true_length:.3f})",
+        f"{walk.gait.mean('stride_length'):.3f} ({loop.stride_length:.3f})",
     ]
 
 
