@@ -24,6 +24,7 @@ from ambulo.footage import open_trial, read_footage
 from ambulo.footage.writing import write_video
 from ambulo.simulation import FilmOptions, Walk, WalkOptions, film, make_person, make_rig, make_skin
 from ambulo.simulation.pictures import mask_picture
+from ambulo.simulation.rig import in_world, knocked
 
 RATE, FRAMES, STATURE, SIZE = 15, 36, 1.7, (320, 240)
 RIG = make_rig(4, size=SIZE, seed=1)
@@ -58,19 +59,6 @@ def write_trial(folder, masks=None, rig=RIG, rate=RATE):
 
 def mend(folder, **stated):
     return read_mended(open_trial(folder), Work(1), **stated).footage
-
-
-def in_world(rig, degrees=(0, 0, 0), scale=1.0, shift=(0, 0, 0)):
-    """The rig as a calibration gives it whose world is turned, shifted by metres, and scaled."""
-    turn = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
-    poses = [(camera.rotation @ turn.T, scale * (turn @ camera.position + shift)) for camera in rig]
-    return tuple(replace(own, rotation=r, translation=-r @ place) for own, (r, place) in zip(rig, poses, strict=True))
-
-
-def knocked(rig, number, degrees):
-    turn, camera = Rotation.from_rotvec(degrees, degrees=True).as_matrix(), rig[number]
-    turned = replace(camera, rotation=turn @ camera.rotation, translation=turn @ camera.translation)
-    return (*rig[:number], turned, *rig[number + 1 :])
 
 
 def positions(rig):

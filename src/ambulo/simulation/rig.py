@@ -1,10 +1,13 @@
-"""A seeded ring of cameras."""
+"""A seeded ring of cameras, and the ways in which its calibration can be off."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ambulo.cameras import Camera, Rig, camera_matrix
+from ambulo.core.arrays import Floats
 from ambulo.core.limits import MAX_CAMERAS
 from ambulo.core.series import unit_vectors
 from ambulo.simulation.geometry import X, Y, Z, level, rotation
@@ -55,5 +58,24 @@ def miscalibrate(rig: Rig, pixels: float, *, seed: int = 0) -> Rig:
     for camera in rig:
         angle, direction = pixels / camera.matrix[0, 0], random.uniform(0, 2 * np.pi)
         error = rotation(X, angle * np.cos(direction)) @ rotation(Y, angle * np.sin(direction))
-        turned.append(replace(camera, rotation=error @ camera.rotation, translation=error @ camera.translation))
+        turned.append(_turned(camera, error))
     return tuple(turned)
+
+
+def knocked(rig: Rig, number: int, degrees: Sequence[float]) -> Rig:
+    """The rig with one camera turned on the spot, by a rotation vector in its own axes: (tilt, pan, roll)."""
+    turn = Rotation.from_rotvec(np.radians(degrees)).as_matrix()
+    return (*rig[:number], _turned(rig[number], turn), *rig[number + 1 :])
+
+
+def in_world(
+    rig: Rig, degrees: Sequence[float] = (0, 0, 0), scale: float = 1, shift: Sequence[float] = (0, 0, 0)
+) -> Rig:
+    """The rig as a calibration gives it whose world is turned about X, Y and Z, shifted by metres, and scaled."""
+    turn = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+    poses = [(camera.rotation @ turn.T, scale * (turn @ camera.position + shift)) for camera in rig]
+    return tuple(replace(own, rotation=r, translation=-r @ place) for own, (r, place) in zip(rig, poses, strict=True))
+
+
+def _turned(camera: Camera, turn: Floats) -> Camera:
+    return replace(camera, rotation=turn @ camera.rotation, translation=turn @ camera.translation)
