@@ -23,9 +23,7 @@ def cluster(address: str, work: Work | None = None) -> Iterator[Work]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise AmbuloError(
-            "a cluster needs Dask: in ambulo's checkout, run pip install '.[cluster]'"
-        ) from error
+        raise AmbuloError("a cluster needs Dask: in ambulo's checkout, run pip install '.[cluster]'") from error
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
