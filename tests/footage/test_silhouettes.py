@@ -15,10 +15,11 @@ from ambulo.core.errors import UnusableWalkError
 from ambulo.core.work import Work
 from ambulo.footage import open_trial, read_footage
 from ambulo.footage.change import find_change
+from ambulo.footage.creases import find_creases
 from ambulo.footage.edges import silhouette_of
 from ambulo.footage.hidden_room import _median_outside
 from ambulo.footage.room import Room, full_colour
-from ambulo.footage.video import Clip, Planes
+from ambulo.footage.video import Clip, Planes, UnusableClipError
 from ambulo.hull import carve
 from ambulo.simulation import FilmOptions, Walk, WalkOptions, film, make_person, make_rig, make_skin
 from ambulo.simulation.pictures import mask_picture
@@ -133,13 +134,14 @@ def test_somebody_who_walks_through_the_background_leaves_no_ghost(trial):
     assert score(read_footage(replace(trial, backgrounds=trial.clips), Work(1))).overlap > 0.93
 
 
-def altered(monkeypatch, trial, alter):
-    """The footage of a trial whose first camera's luma is passed through `alter`."""
+def altered(monkeypatch, trial, alter, frames=range(99)):
+    """The footage of a trial whose first camera's luma is passed through `alter` in some frames."""
     colour = Clip.colour
 
     def colour_altered(clip, colorspace, **options):
         for number, planes in colour(clip, colorspace, **options):
-            yield number, planes._replace(luma=alter(planes.luma.copy())) if clip is trial.clips[0] else planes
+            is_altered = clip is trial.clips[0] and number in frames
+            yield number, planes._replace(luma=alter(planes.luma.copy())) if is_altered else planes
 
     monkeypatch.setattr(Clip, "colour", colour_altered)
     return read_footage(trial, Work(1))
@@ -148,6 +150,34 @@ def altered(monkeypatch, trial, alter):
 def test_a_camera_that_shook_by_a_pixel(monkeypatch, trial):
     footage = altered(monkeypatch, trial, lambda luma: np.r_[luma[:1], luma[:-1]])
     assert score(footage, cameras=[0]).overlap > 0.88
+    assert not footage.notes
+
+
+def knocked(luma, shift=(12, 12), roll=0):
+    moved = cv2.getRotationMatrix2D((320, 240), roll, 1) + np.c_[np.zeros((2, 2)), shift]
+    return cv2.warpAffine(luma, moved, luma.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+@pytest.mark.parametrize(("shift", "roll", "frames"), [((12, 12), 0, range(9, 12)), ((0, 0), 3, range(3, 7))])
+def test_a_camera_is_left_out_while_its_picture_has_moved(monkeypatch, trial, shift, roll, frames):
+    footage = altered(monkeypatch, trial, lambda luma: knocked(luma, shift, roll), frames)
+    assert np.argwhere(np.isnan(footage.lags)).tolist() == [[frame, 0] for frame in frames]
+    span = f"{len(frames)} frames from {frames[0] / RATE:.2f} to {frames[-1] / RATE:.2f} s"
+    assert footage.notes == (f"Camera cam01 is left out in {span}. Its picture has moved, as if it was knocked.",)
+
+
+def test_a_walker_who_fills_the_picture_and_never_leaves_is_no_knock(tmp_path):
+    walk, rig = (
+        Walk(make_person(5), WalkOptions(duration=2, treadmill=True)),
+        make_rig(3, size=(240, 480), field=2.1, distance=3),
+    )
+    film(walk, tmp_path, rig, FilmOptions(output="videos", noise=3), work=Work(1))
+    assert np.isfinite(read_footage(open_trial(tmp_path), Work(1)).lags).all()
+
+
+def test_a_background_from_before_a_knock_is_refused(monkeypatch, trial):
+    with pytest.raises(UnusableClipError, match=r"background.cam01\.mp4: does not show the view of cam01\.mp4"):
+        altered(monkeypatch, trial, knocked)
 
 
 def test_a_thing_that_one_camera_alone_sees_is_dropped(monkeypatch, trial):
@@ -180,6 +210,17 @@ def test_a_disc_is_traced_to_a_fraction_of_a_pixel_with_the_crease_inside_it(x, 
     assert np.all(view.outline.colours[:, 1] == (100, 128, 128))
     assert len(view.creases.points) > radius / 2
     assert np.median(np.abs(view.creases.points[:, 0] - x)) < 0.25
+
+
+def test_a_crease_has_a_normal_even_where_two_channels_change_across_each_other():
+    grey = np.full((30, 30), 128, np.uint8)
+    planes = Planes(np.full((60, 60), 100, np.uint8), grey, grey)
+    picture = np.full((3, 60, 60), 100, np.uint8)
+    picture[0, :, 30:] = picture[1, 30:] = 140
+    change = replace(find_change(planes, Room.from_planes(planes)), picture=picture)
+    points = find_creases(np.ones((60, 60), np.uint8), (0, 0), 1, change)
+    assert len(points) > 80
+    np.testing.assert_allclose(np.hypot(*points[:, 2:].T), 1, atol=1e-5)
 
 
 @given(arrays(np.uint8, st.tuples(st.integers(1, 40), st.integers(1, 40)), elements=st.integers(0, 1)))

@@ -63,7 +63,8 @@ def _trace_creases(picture: Bytes, inside: Bytes, left: int, top: int, spacing: 
                 after = _squared_step(flat, first + along * ahead, ahead, layer)
                 if (peak > max(before, least_step)) & (peak >= after) & (peak < _OUTSIDE):
                     xx, xy, yy = _structure(flat, first + (along - 1) * ahead, stride, layer)
-                    if (yy > xx) == down and max(xx, yy) > least * least:
+                    has_direction = xx != yy or xy != 0
+                    if (yy > xx) == down and max(xx, yy) > least * least and has_direction:
                         largest = (xx + yy) / 2 + math.sqrt((xx - yy) ** 2 / 4 + xy * xy)
                         nx, ny = (xy, largest - xx) if down else (largest - yy, xy)
                         norm = math.sqrt(nx * nx + ny * ny)

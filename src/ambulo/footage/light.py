@@ -11,7 +11,7 @@ from ambulo.footage.video import BLACK, GREY
 GAIN, BLUE_SHIFT, RED_SHIFT, LUMA_NOISE, CHROMA_NOISE, SLACK = range(6)
 
 _LEAST_LUMA_NOISE, _LEAST_CHROMA_NOISE = 1.5, 0.9  # codecs keep still areas cleaner than those beside motion
-_LEAST_SLACK, _MOST_SLACK = 0.12, 1.0
+_LEAST_SLACK, MOST_SLACK = 0.12, 1.0
 _EDGE_CONTRAST = 24  # luma levels; room edges this strong show how far the camera has shaken
 _SAMPLES = 1000
 _ROUNDS = 4
@@ -78,4 +78,4 @@ def _slack(picture: Bytes, room: Bytes, gain: float) -> float:
         if room[LUMA_CONTRAST, n] >= _EDGE_CONTRAST:
             change = abs(float(picture[0, n]) - BLACK - gain * (float(room[0, n]) - BLACK))
             counts[min(int(_BINS * change / room[LUMA_CONTRAST, n]), _BINS)] += 1
-    return min(max(5 * _median_bin(counts) / _BINS, _LEAST_SLACK), _MOST_SLACK)
+    return min(max(5 * _median_bin(counts) / _BINS, _LEAST_SLACK), MOST_SLACK)

@@ -10,16 +10,17 @@ from typing import TypeVar
 import numpy as np
 
 from ambulo.cameras import Rig
-from ambulo.core.arrays import Bools, Bytes, Ints
+from ambulo.core.arrays import Bools, Bytes, Floats, Ints
 from ambulo.core.errors import InputError
 from ambulo.core.work import Work
 from ambulo.footage.archive import Archive, FrameSet
 from ambulo.footage.blobs import cleaned
 from ambulo.footage.change import Change, find_change
 from ambulo.footage.clock import Clock, shared_clock
+from ambulo.footage.displacement import is_displaced, quarters_of
 from ambulo.footage.edges import silhouette_of
 from ambulo.footage.hidden_room import empty_room
-from ambulo.footage.light import LUMA_NOISE
+from ambulo.footage.light import LUMA_NOISE, MOST_SLACK, SLACK
 from ambulo.footage.room import Room
 from ambulo.footage.shadows import Floor
 from ambulo.footage.silhouette import NOBODY, Footage, Silhouette
@@ -44,22 +45,23 @@ def read_footage(trial: Trial, work: Work, longest: float = math.inf) -> Footage
         middle = np.abs(clock.times - clock.times[len(clock.times) // 2]) <= longest / 2
         clock = Clock(*(part[middle] for part in clock))
         clips = tuple(map(_excerpt, clips, clock.numbers.T))
+    decoded, displaced = np.zeros((2, *clock.numbers.shape), np.bool_)
     if trial.has_masks:
         streams = list(map(_masks, clips, clock.numbers.T))
         frames = _frame_sets(trial.rig, streams, tuple, len(clock.times), work)
     else:
         few = replace(work, jobs=min(work.jobs, _MOST_BESIDE))  # each holds up to 31 pictures of its camera
         rooms = few.map(lambda pair: empty_room(*pair), zip(trial.backgrounds, clips, strict=True))
-        changes = list(map(_changes, clips, trial.backgrounds, rooms, clock.numbers.T))
+        changes = list(map(_changes, clips, trial.backgrounds, rooms, clock.numbers.T, displaced.T))
         combine = partial(_from_changes, trial.rig, Floor(trial.rig))
         frames = _frame_sets(trial.rig, changes, combine, len(clock.times), work)
-    decoded = np.zeros(clock.numbers.shape, np.bool_)
     silhouettes = Archive(_with_pictures(frames, decoded))
     kept = np.flatnonzero(decoded.any(axis=1))
     if not len(kept):
         raise InputError(trial.folder, "has no frame that can be decoded in the time that its recordings share")
     lags = np.where(decoded, clock.lags, np.nan)[kept]
-    return Footage(trial.rig, clock.times[kept], lags, silhouettes, _notes(trial, decoded[kept]))
+    notes = (*_notes(trial, (decoded | displaced)[kept]), *_displacements(trial.rig, clock.times, displaced))
+    return Footage(trial.rig, clock.times[kept], lags, silhouettes, notes)
 
 
 def trial_clock(trial: Trial) -> Clock:
@@ -104,6 +106,13 @@ def _notes(trial: Trial, decoded: Bools) -> tuple[str, ...]:
     return tuple(notes)
 
 
+def _displacements(rig: Rig, times: Floats, displaced: Bools) -> Iterator[str]:
+    for camera, own in zip(rig, displaced.T, strict=True):
+        if own.any():
+            span = f"{own.sum()} frames from {times[own][0]:.2f} to {times[own][-1]:.2f} s"
+            yield f"Camera {camera.name} is left out in {span}. Its picture has moved, as if it was knocked."
+
+
 def _frame_sets(
     rig: Rig,
     streams: Sequence[Iterator[Reduced]],
@@ -136,15 +145,25 @@ def _at(
     yield from [None] * (len(wanted) - done)
 
 
-def _changes(clip: Clip, background: Clip | None, room: Room, wanted: Ints) -> Iterator[Change | None]:
-    noises = []
-    for change in _at(clip.colour(clip.colorspace, hasty=True), wanted, partial(find_change, room=room)):
-        noises += [change.light[LUMA_NOISE]] if change else []
-        if len(noises) == min(len(wanted), _FRAMES_TO_MATCH) and min(noises) > _MOST_NOISE:
+def _changes(
+    clip: Clip, background: Clip | None, room: Room, wanted: Ints, displaced: Bools
+) -> Iterator[Change | None]:
+    """A picture that has moved against the room is left out, and flagged in `displaced` (frames,)."""
+    quarters, has_moved, shows_room = quarters_of(room.layers[0]), False, []
+    pictures = clip.colour(clip.colorspace, hasty=True)
+    for frame, found in enumerate(_at(pictures, wanted, lambda planes: (planes.luma, find_change(planes, room)))):
+        if found:
+            luma, change = found
+            # Edges that hardly shake are in place. Where the room is unseen it holds the walker, who does move.
+            is_suspect = change.light[SLACK] >= MOST_SLACK and room.unseen is None
+            displaced[frame] = has_moved = is_suspect and is_displaced(luma, quarters, has_moved)
+            shows_room.append(change.light[LUMA_NOISE] <= _MOST_NOISE and not has_moved)
+        is_due = len(shows_room) == _FRAMES_TO_MATCH or frame == len(wanted) - 1
+        if is_due and shows_room and not any(shows_room):
             if background:
                 raise UnusableClipError(background.path, f"does not show the view of {clip.path.name}")
             raise UnusableClipError(clip.path, "shows no still room; the camera must not move")
-        yield change
+        yield change if found and not has_moved else None
 
 
 def _masks(clip: Clip, wanted: Ints) -> Iterator[Silhouette | None]:
