@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,7 @@ _SEARCH: Sequence[_Stage] = (
 _POLISH, _LAST_ROUND = Round(0.010, 1, 0.025, with_shape=True), Round(0.010, 1, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
 _WINDOW_VIEWS = 2400  # frames times cameras, so that a large rig gets fewer frames
+_VIEWS_AT_ONCE = 6000  # in the windows that are fitted side by side; further cores help within them
 _OVERLAP = 0.4  # seconds that are fitted beyond each end of a window, and dropped
 _BRIDGED = 0.3  # seconds without a sighting that do not end a stretch
 _LEAST_FRAMES = 4
@@ -59,11 +60,6 @@ class _Window(NamedTuple):
     kept: slice  # of `frames`
 
 
-class _Found(NamedTuple):
-    poses: Floats  # (frames, nodes)
-    errors: Floats  # (frames, joints) metres; NaN where the pictures do not support a joint
-
-
 class ContourTracker:
     """Fits one body to the outlines of a whole walk. It needs no first pose and no measurements."""
 
@@ -74,14 +70,7 @@ class ContourTracker:
         windows = sorted(_windows(walker, footage), key=lambda own: -np.hypot(*np.ptp(walker.path[own.frames], 0)))
         if not windows:
             raise UnusableWalkError(_NOBODY)
-        work.progress(_STAGE, 0, len(windows))
-        measured, first = _fitted(footage, walker, windows[0], None, work)
-        others = work.map(lambda own: _fitted(footage, walker, own, measured, work)[1], windows[1:], _STAGE)
-        work.progress(_STAGE, len(windows), len(windows))
-        poses = np.full((len(footage.times), len(USUAL_POSE)), np.nan)
-        errors = np.full((len(footage.times), len(JOINTS)), np.nan)
-        for (frames, kept), found in zip(windows, [first, *others], strict=True):
-            poses[frames[kept]], errors[frames[kept]] = found.poses[kept], found.errors[kept]
+        poses, errors, measured = _fitted_in_windows(footage, walker, windows, work)
         if np.isnan(errors).all():
             raise UnusableWalkError(_NOBODY)
         motion = _motion(footage.times, poses, errors, measured, (*footage.notes, *walker.notes))
@@ -108,12 +97,38 @@ def _windows(walker: Walker, footage: Footage) -> Iterator[_Window]:
             yield _Window(np.arange(first, min(stop + overlap, stretch.stop)), slice(start - first, stop - first))
 
 
-def _fitted(footage: Footage, walker: Walker, window: _Window, measured: Fit | None, work: Work) -> tuple[Fit, _Found]:
+def _fitted_in_windows(
+    footage: Footage, walker: Walker, windows: list[_Window], work: Work
+) -> tuple[Floats, Floats, Fit]:
+    """Each frame's pose and uncertainties, NaN outside the windows, and the fit that measured the shape."""
+    poses = np.full((len(footage.times), len(USUAL_POSE)), np.nan)
+    errors = np.full((len(footage.times), len(JOINTS)), np.nan)
+    work.progress(_STAGE, 0, len(windows))
+    done = count(1)
+
+    def fill(window: _Window, measured: Fit | None) -> Fit:
+        (frames, kept), (fit, own_errors) = window, _fitted(footage, walker, window, measured, work)
+        poses[frames[kept]], errors[frames[kept]] = fit.poses[kept], own_errors[kept]
+        work.progress(_STAGE, next(done), len(windows))
+        return fit
+
+    def fill_lane(lane: int) -> None:
+        for window in windows[1 + lane :: lanes]:
+            fill(window, measured)
+
+    measured = fill(windows[0], None)
+    lanes = max(_VIEWS_AT_ONCE // (max(len(own.frames) for own in windows) * len(footage.rig)), 1)
+    work.map(fill_lane, range(lanes))
+    return poses, errors, measured
+
+
+def _fitted(footage: Footage, walker: Walker, window: _Window, measured: Fit | None, work: Work) -> tuple[Fit, Floats]:
+    """The fit, and each joint's uncertainty (frames, joints)."""
     fit = _started(footage, walker, window.frames, measured, work).changed_at(SEARCH_RATE, _searched)
     fit = fit.improved([_POLISH])
     last = fit.compare(_LAST_ROUND)
     fit = fit.stepped(_LAST_ROUND, last)
-    return fit, _Found(fit.poses, uncertainty(fit, last))
+    return fit, uncertainty(fit, last)
 
 
 def _searched(fit: Fit) -> Fit:
