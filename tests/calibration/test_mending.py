@@ -16,6 +16,7 @@ import ambulo
 from ambulo.calibration.coverage import floor_coverage
 from ambulo.calibration.diagnosis import Diagnosis
 from ambulo.calibration.mending import read_mended
+from ambulo.calibration.timing import _rival
 from ambulo.cameras import calibration_text
 from ambulo.cli.app import app
 from ambulo.core.errors import InputError, UnusableWalkError
@@ -121,6 +122,26 @@ def test_cameras_that_start_at_other_moments_are_put_on_one_clock(tmp_path, soun
     assert [name for name in NAMES if any(f"{name} is out of step" in note for note in footage.notes)] == [
         name for name, start in zip(NAMES, starts, strict=True) if start
     ]
+
+
+@pytest.mark.parametrize(("camera", "late"), [(0, 2), (2, 5)])
+def test_a_late_camera_is_put_in_step_although_it_keeps_its_shadow(tmp_path, camera, late):
+    starts = late * (np.arange(4) == camera)
+    masks = sound_masks(starts)
+    necks = WALK.motion_at((np.arange(FRAMES) + late) / RATE).joint("neck")
+    for mask, spot in zip(masks[camera], necks * (1, 1, 0), strict=True):
+        ends = RIG[camera].project(spot + np.outer([0, 0.2], RIG[camera].position * (1, 1, 0) - spot))
+        cv2.line(mask, *ends.round().astype(int), 255, 5)
+    clips = read_mended(open_trial(write_trial(tmp_path, masks)), Work(1)).trial.clips
+    assert [clip.delay * RATE for clip in clips] == pytest.approx(starts, abs=0.01)
+
+
+def test_an_offset_that_only_one_other_camera_can_judge_is_no_rival():
+    steps = np.arange(-20, 21)
+    gaps = 0.005 + np.outer(np.minimum(np.abs(steps - 3), np.abs(steps + 18)), [0, 0.01, 0.01])
+    assert _rival(steps, gaps, 3, 0.1) == -18
+    gaps[steps < -10, 1:] = np.nan
+    assert _rival(steps, gaps, 3, 0.1) is None
 
 
 def test_an_offset_that_fits_as_well_a_stride_later_is_refused(tmp_path):

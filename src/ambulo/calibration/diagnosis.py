@@ -92,7 +92,7 @@ class Diagnosis:
         timing = find_timing(window.pairs, window.times, self._moving[window.frames]) if len(window.times) > 1 else None
         if timing is None or not timing.delays.any():
             return None
-        if not np.max([*timing.gaps[timing.delays != 0], known_mean(timing.gaps)]) < _FITS:
+        if not (timing.ends_meet or np.max([*timing.gaps[timing.delays != 0], known_mean(timing.gaps)]) < _FITS):
             return None
         if self.culprit and self.culprit.gap_if_turned < timing.gaps[self.culprit.camera]:
             return None  # a camera that is turned along the walk looks much like one that is late

@@ -75,6 +75,11 @@ def overhangs(first: Tangents, second: Tangents) -> Floats:
     return np.where(own.sum(axis=-1, keepdims=True) <= other.sum(axis=-1, keepdims=True), own, other)
 
 
+def closer_ends(first: Tangents, second: Tangents) -> Floats:
+    """(...,): the gap between the largest figures at the end where it is smaller. A shadow spoils only the other."""
+    return np.asarray(np.fmin.reduce(np.abs(all_gaps(first, second)[..., 0, 0, :]), axis=-1).clip(max=WORST))
+
+
 def _nearest(gaps: Floats) -> Floats:
     choice = np.nan_to_num(np.abs(gaps), nan=np.inf).argmin(axis=-2, keepdims=True)
     nearest = np.take_along_axis(gaps, choice, axis=-2).reshape(*gaps.shape[:-3], 2 * gaps.shape[-3])
