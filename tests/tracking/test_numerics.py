@@ -12,6 +12,7 @@ from ambulo.body.anthropometry import Expectation
 from ambulo.body.limbs import pose_body
 from ambulo.core.work import Work
 from ambulo.hull.walker import find_walker
+from ambulo.tracking.contour.confidence import excursions
 from ambulo.tracking.contour.equations import POSE, SHAPE, normal_equations
 from ambulo.tracking.contour.fitting import Fit, Round
 from ambulo.tracking.contour.matches import GAP, KIND, LINK, ON_OUTLINE, POINT
@@ -97,3 +98,12 @@ def test_the_normal_equations_predict_how_the_gaps_change(fit, with_pose):
     full = np.r_[pose[0], np.c_[np.zeros((SHAPE, POSE)), shape]]
     predicted = symmetric(full[:, :-1]) @ step
     assert np.linalg.norm(predicted - full[:, -1]) < 0.05 * np.linalg.norm(predicted)
+
+
+def test_a_joint_that_jumps_away_and_back_is_astray_all_the_while():
+    times, joints = np.arange(50) / 25, np.zeros((50, 3, 3))
+    joints[10:16, 0, 0] = joints[10:30, 1, 0] = 0.4
+    brief, long, steady = (np.flatnonzero(own).tolist() for own in excursions(times, joints).T)
+    assert brief == list(range(8, 18))
+    assert long == [*range(8, 12), *range(28, 32)]
+    assert not steady

@@ -37,6 +37,7 @@ _MOST_UNEXPLAINED = (
 )
 _MORE_THAN_USUAL = 0.13  # that a single frame may have over those, which loose clothes and ragged masks raise
 _JITTER, _TOP_ACCELERATION = 0.02, 70.0  # metres; m/s², well over that of a foot in a fast walk
+_EXCURSION = 0.2  # seconds; a joint that jumps twice within this has gone astray and come back
 _LIMBS = (("knee", "ankle", "heel", "toe"), ("shoulder", "elbow", "wrist"))  # a joint falls with those before it
 _HIPS = [JOINT_INDEX[f"{side}_hip"] for side in SIDES]
 _LEGS = [JOINT_INDEX[f"{side}_{part}"] for side in SIDES for part in _LIMBS[0]]
@@ -60,7 +61,7 @@ def _supported(fit: Fit) -> Bools:
     supported = in_sight(fit.views, joints, fit.poses[:, [0, 1, POSE_INDEX["pelvis_heading"]]], stature)
     legs, whole = explained(fit)
     supported[:, _LEGS] &= legs[:, None]
-    return with_whole_limbs(supported & whole[:, None] & ~jumps(fit.times, joints))
+    return with_whole_limbs(supported & whole[:, None] & ~excursions(fit.times, joints))
 
 
 def explained(fit: Fit) -> tuple[Bools, Bools]:
@@ -102,6 +103,14 @@ def jumps(times: Floats, joints: Floats, share: float = 1.0) -> Bools:
     jolts = np.linalg.norm(joints[1:-1] - between, axis=2) > share * (_JITTER + _TOP_ACCELERATION * before * after / 2)
     padded = np.pad(jolts, ((2, 2), (0, 0)))
     return np.asarray(padded[:-2] | padded[1:-1] | padded[2:])
+
+
+def excursions(times: Floats, joints: Floats) -> Bools:
+    """(frames, joints): the `jumps`, and the frames between two that follow closely, however smooth those are."""
+    jumped = jumps(times, joints)
+    last = np.maximum.accumulate(np.where(jumped, times[:, None], -np.inf))
+    following = np.minimum.accumulate(np.where(jumped, times[:, None], np.inf)[::-1])[::-1]
+    return np.asarray(following - last < _EXCURSION)
 
 
 def _without_rods(views: Views, look: Look, stature: float) -> Look:
