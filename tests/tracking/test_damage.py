@@ -8,8 +8,10 @@ import pytest
 from ambulo.body import JOINTS
 from ambulo.core.work import Work
 from ambulo.footage.silhouette import NOBODY
+from ambulo.gait import analyze_gait
 from ambulo.hull import Carver, carve
 from ambulo.hull.damage import corrupt, occlude
+from ambulo.hull.voxels import layer
 from ambulo.hull.walker_hull import isolate_walker
 from ambulo.tracking import ContourTracker, Observations
 
@@ -41,6 +43,17 @@ def test_a_walker_is_followed_through_three_thick_bands(filmed, errors, damage, 
     motion = check(Observations.from_voxels(damage(hull, 0.14, seed=seed), Work(1)), walk, errors)
     assert any("are not used" in note for note in motion.notes)
     assert motion.shape.keys() & {seen, unseen} == {seen}
+
+
+@pytest.mark.parametrize(("height", "are_missing"), [(0.04, False), (0.14, True)])
+def test_feet_that_no_voxel_shows_are_not_guessed(filmed, errors, height, are_missing):
+    walk, observations = filmed
+    hull = carve(observations.footage, min_views=8, work=Work(1))
+    cut = replace(hull, runs=tuple(layer(own, round(height / hull.voxel_size), 9999) for own in hull.runs))
+    motion = check(Observations.from_voxels(cut, Work(1)), walk, errors)
+    assert np.isnan(motion.joint("left_toe")).all() == np.isnan(motion.joint("right_heel")).all() == are_missing
+    assert ("foot_length" not in motion.shape) == are_missing
+    assert np.isnan(analyze_gait(motion).mean("foot_clearance")) == are_missing
 
 
 def test_projected_voxels_are_not_fattened_by_carving_them_again(voxel_walk):

@@ -26,15 +26,10 @@ _MOST_UNCERTAIN = 0.06  # statures
 _LEAST_CROSSING = 1 - np.cos(np.radians(25))  # as of two lines of sight that meet at this angle
 _SLACK = 0.025  # statures from a joint within which a silhouette must be found
 _STEP = 0.28  # statures before and behind the hips that a foot may be
-_NEAR, _CLOSE = (
-    0.25,
-    0.02,
-)  # statures; an outline point this near the body is its to explain, and this close is explained
+_NEAR, _CLOSE = 0.25, 0.02  # statures; outline this near the body is its to explain, and this close is explained
 _THINNEST = 0.032  # statures; a shin is thicker
 _LEAST_POINTS = 10  # for a view to have a say
-_MOST_UNEXPLAINED = (
-    0.15  # of the outline near the body, in the best quarter of the frames; past that, a good one is luck
-)
+_MOST_UNEXPLAINED = 0.15  # of the near outline, in the best quarter of the frames; past that, a good one is luck
 _MORE_THAN_USUAL = 0.13  # that a single frame may have over those, which loose clothes and ragged masks raise
 _JITTER, _TOP_ACCELERATION = 0.02, 70.0  # metres; m/s², well over that of a foot in a fast walk
 _EXCURSION = 0.2  # seconds; a joint that jumps twice within this has gone astray and come back

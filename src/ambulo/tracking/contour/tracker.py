@@ -23,7 +23,7 @@ from ambulo.tracking.contour.fitting import Fit, Round
 from ambulo.tracking.contour.repair import with_legs_repaired
 from ambulo.tracking.contour.rival import with_best_reading
 from ambulo.tracking.contour.start import SEARCH_RATE, first_poses
-from ambulo.tracking.contour.unseen import without_unseen_sections
+from ambulo.tracking.contour.unseen import without_unseen_feet, without_unseen_sections
 from ambulo.tracking.contour.views import pack_views
 from ambulo.tracking.protocol import Observations
 
@@ -73,6 +73,7 @@ class ContourTracker:
         poses, errors, measured = _fitted_in_windows(footage, walker, windows, work)
         if np.isnan(errors).all():
             raise UnusableWalkError(_NOBODY)
+        errors = without_unseen_feet(errors, walker.stature, footage)
         motion = _motion(footage.times, poses, errors, measured, (*footage.notes, *walker.notes))
         return without_unseen_sections(motion, measured.body, footage)
 
