@@ -175,9 +175,9 @@ class PosedBody(NamedTuple):
         return Surface(self.centres[:, skin], axes, ends.reshape(-1, 2), tuple(compress(LINK_PARTS, links)))
 
 
-def pose_body(poses: Floats, shape: Floats) -> PosedBody:
-    """The body of one shape (measures,) in each of `poses` (frames, nodes)."""
+def pose_body(poses: Floats, shape: Floats, beads: list[int] | slice = slice(None)) -> PosedBody:
+    """The body of one shape (measures,) in each of `poses` (frames, nodes), or only some of its beads."""
     nodes = forward_kinematics(poses, shape)
-    local = np.c_[BEAD_CENTRES @ shape, np.ones(len(BEAD_NODES))]
-    centres = np.ascontiguousarray(np.einsum("fbij,bj->fbi", nodes[:, BEAD_NODES], local))
-    return PosedBody(nodes, centres, np.maximum(BEAD_RADII @ shape, 0.003))
+    local = np.c_[BEAD_CENTRES @ shape, np.ones(len(BEAD_NODES))][beads]
+    centres = np.ascontiguousarray(np.einsum("fbij,bj->fbi", nodes[:, BEAD_NODES[beads]], local))
+    return PosedBody(nodes, centres, np.maximum(BEAD_RADII[beads] @ shape, 0.003))

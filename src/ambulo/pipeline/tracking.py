@@ -1,8 +1,8 @@
 """Track everybody in some footage, and keep those who walk."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -31,13 +31,13 @@ def track_walkers(scene: "Observations", tracker: "Tracker", work: Work, *, with
     walkers, refused = [], []
     for person in scene.each_person(work):
         try:
-            motion = tracker.track(person, work)
+            motion, measures = _tracked_and_measured(person, tracker, work)
             gait = analyze_gait(motion)
         except UnusableWalkError as error:
             refused.append((error, person))
         else:
             overlays = fit_overlays(person.footage, motion) if with_overlays else ()
-            walkers.append(Tracked(motion, gait, overlays, _measures(person, work)))
+            walkers.append(Tracked(motion, gait, overlays, measures))
     if not walkers:
         raise refused[0][0]
     travels = [person.walker(work).travels for _, person in refused]
@@ -47,6 +47,19 @@ def track_walkers(scene: "Observations", tracker: "Tracker", work: Work, *, with
     if not all(travels):
         walkers = [_noted(walker, "Somebody who does not walk is in view too, and left out.") for walker in walkers]
     return sorted(walkers, key=lambda walker: int(np.argmax(is_known(walker.motion.positions).any(axis=1))))
+
+
+def _tracked_and_measured(
+    person: "Observations", tracker: "Tracker", work: Work
+) -> tuple[Motion, Mapping[str, Floats]]:
+    """The default tracker needs no hull, and leaves cores idle between its rounds, which measure the hull."""
+    from ambulo.tracking import ContourTracker
+
+    if not isinstance(tracker, ContourTracker):
+        return tracker.track(person, work), _measures(person, work)
+    tasks: list[Callable[[Observations, Work], Any]] = [tracker.track, _measures]
+    motion, measures = work.map(lambda task: task(person, work), tasks)
+    return motion, measures
 
 
 def _measures(person: "Observations", work: Work) -> Mapping[str, Floats]:

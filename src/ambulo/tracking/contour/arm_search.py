@@ -105,7 +105,7 @@ def _table() -> _Table:
     pose = np.tile(USUAL_POSE, (len(angles), 1))
     pose[:, ARM_COLUMNS[0]] = angles
     beads = [BEAD_INDEX[f"left_{name}"] for name in ("shoulder", "biceps", "elbow", "wrist", "palm", "fingers")]
-    shoulder, biceps, elbow, wrist, palm, fingers = pose_body(pose, usual_shape(1.0)).centres[:, beads].swapaxes(0, 1)
+    shoulder, biceps, elbow, wrist, palm, fingers = pose_body(pose, usual_shape(1.0), beads).centres.swapaxes(0, 1)
     bones = np.stack([biceps, elbow, (2 * elbow + wrist) / 3, (elbow + 2 * wrist) / 3, wrist, palm, fingers], axis=1)
     spots, along = _cells(bones - shoulder[:, None], _CELL)
     return _Table(angles, spots, along, _cells(wrist, _WRIST_CELL)[1])

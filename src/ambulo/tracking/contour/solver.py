@@ -1,12 +1,19 @@
 """Solve the normal equations of a whole walk: banded in time, with a thin border for the shape."""
 
+import ctypes
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import get_cython_function_address
 from scipy.linalg import lapack
 
 from ambulo.core.arrays import Floats
 from ambulo.core.kernels import kernel
+
+# SciPy's own wrapper of this LAPACK routine holds the GIL, which stalls every other thread for milliseconds.
+_DPBTRF = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 6)(
+    get_cython_function_address("scipy.linalg.cython_lapack", "dpbtrf")
+)
 
 
 class System(NamedTuple):
@@ -21,18 +28,25 @@ class System(NamedTuple):
 def solve(system: System) -> tuple[Floats, Floats]:
     """The steps of the poses (frames, pose) and of the shape (shape,). The cost is linear in frames."""
     count, size, _ = system.frames.shape
-    factor, failed = lapack.dpbtrf(
-        _band(system.frames, system.with_next, system.with_second).T, lower=1, overwrite_ab=1
-    )
-    if failed:
-        raise np.linalg.LinAlgError("the normal equations are not positive definite")
+    factor = _band(system.frames, system.with_next, system.with_second)
+    _factorise(factor)
     border = system.frames[:, :, size:].reshape(count * size, -1).copy()
-    _substitute(factor.T, border)
+    _substitute(factor, border)
     reduced = system.shape - border[:, :-1].T @ border
     upper = np.triu(reduced[:, :-1])
     shape_step = np.linalg.solve(upper + np.triu(upper, 1).T, reduced[:, -1])
     remainder = border[:, -1] - border[:, :-1] @ shape_step
-    return lapack.dtbtrs(factor, remainder[:, None], uplo="L", trans="T")[0].reshape(count, size), shape_step
+    return lapack.dtbtrs(factor.T, remainder[:, None], uplo="L", trans="T")[0].reshape(count, size), shape_step
+
+
+def _factorise(band: Floats) -> None:
+    """Cholesky's method, in place."""
+    unknowns, width = band.shape
+    failed = ctypes.c_int()
+    sizes = [ctypes.byref(ctypes.c_int(size)) for size in (unknowns, width - 1, width)]
+    _DPBTRF(b"L", *sizes[:2], band.ctypes.data, sizes[2], ctypes.byref(failed))
+    if failed.value:
+        raise np.linalg.LinAlgError("the normal equations are not positive definite")
 
 
 @kernel

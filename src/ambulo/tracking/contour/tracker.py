@@ -1,6 +1,6 @@
 """From silhouettes to a `Motion`: find the walker, start, fit, and keep what the pictures support."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -17,33 +17,13 @@ from ambulo.core.series import fill_short_gaps, sample, usual_interval
 from ambulo.core.work import Work
 from ambulo.footage import Footage
 from ambulo.hull.walker import Walker
-from ambulo.tracking.contour.arm_search import with_arms_found
-from ambulo.tracking.contour.confidence import uncertainty
-from ambulo.tracking.contour.fitting import Fit, Round
-from ambulo.tracking.contour.repair import with_legs_repaired
-from ambulo.tracking.contour.rival import with_best_reading
-from ambulo.tracking.contour.start import SEARCH_RATE, first_poses
+from ambulo.tracking.contour.fitting import Fit
+from ambulo.tracking.contour.schedule import fitted
+from ambulo.tracking.contour.start import first_poses
 from ambulo.tracking.contour.unseen import without_unseen_feet, without_unseen_sections
 from ambulo.tracking.contour.views import pack_views
 from ambulo.tracking.protocol import Observations
 
-_Stage = Round | Callable[[Fit], Fit]
-# These find the limbs, for which fast footage need not be seen whole...
-_SEARCH: Sequence[_Stage] = (
-    with_arms_found,
-    Round(0.06, 4),
-    Round(0.06, 4),
-    Round(0.04, 4, with_shape=True),
-    Round(0.03, 3, 0.05, with_shape=True),
-    Round(0.025, 3, 0.05),
-    with_best_reading,
-    Round(0.025, 3, 0.05, with_shape=True),
-    with_legs_repaired,
-    Round(0.015, 3, 0.035, with_shape=True),
-    Round(0.015, 3, 0.035, with_shape=True),
-)
-# ...and these place them in every frame.
-_POLISH, _LAST_ROUND = Round(0.010, 1, 0.025, with_shape=True), Round(0.010, 1, 0.025)
 _WINDOW_FRAMES, _WINDOW_TIME = 300, 3.0  # a window spans the longer of these, which bounds the memory
 _WINDOW_VIEWS = 2400  # frames times cameras, so that a large rig gets fewer frames
 _VIEWS_AT_ONCE = 6000  # in the windows that are fitted side by side; further cores help within them
@@ -107,42 +87,27 @@ def _fitted_in_windows(
     work.progress(_STAGE, 0, len(windows))
     done = count(1)
 
-    def fill(window: _Window, measured: Fit | None) -> Fit:
-        (frames, kept), (fit, own_errors) = window, _fitted(footage, walker, window, measured, work)
+    def fill(window: _Window, first: Floats, expected: Expectation, known_shape: Floats | None) -> Fit:
+        (frames, kept), shape = window, expected.shape if known_shape is None else known_shape
+        views, times = pack_views(footage, frames), footage.times[frames]
+        fit, own_errors = fitted(Fit(views, times, first, shape, expected, work, known_shape is not None))
         poses[frames[kept]], errors[frames[kept]] = fit.poses[kept], own_errors[kept]
         work.progress(_STAGE, next(done), len(windows))
         return fit
 
-    def fill_lane(lane: int) -> None:
-        for window in windows[1 + lane :: lanes]:
-            fill(window, measured)
+    def start(window: _Window) -> tuple[Floats, Fit | None]:
+        """First poses need no shape, so the other windows find theirs while the first is fitted."""
+        first, has_bag = first_poses(footage, walker, window.frames, work)
+        return first, fill(window, first, Expectation(walker.stature, has_bag), None) if window is windows[0] else None
 
-    measured = fill(windows[0], None)
+    def fill_lane(lane: int) -> None:
+        for number in range(1 + lane, len(windows), lanes):
+            fill(windows[number], firsts[number], measured.expected, measured.shape)
+
+    firsts, (measured, *_) = zip(*work.map(start, windows), strict=True)
     lanes = max(_VIEWS_AT_ONCE // (max(len(own.frames) for own in windows) * len(footage.rig)), 1)
     work.map(fill_lane, range(lanes))
     return poses, errors, measured
-
-
-def _fitted(footage: Footage, walker: Walker, window: _Window, measured: Fit | None, work: Work) -> tuple[Fit, Floats]:
-    """The fit, and each joint's uncertainty (frames, joints)."""
-    fit = _started(footage, walker, window.frames, measured, work).changed_at(SEARCH_RATE, _searched)
-    fit = fit.improved([_POLISH])
-    last = fit.compare(_LAST_ROUND)
-    fit = fit.stepped(_LAST_ROUND, last)
-    return fit, uncertainty(fit, last)
-
-
-def _searched(fit: Fit) -> Fit:
-    for stage in _SEARCH:
-        fit = fit.improved([stage]) if isinstance(stage, Round) else stage(fit)
-    return fit
-
-
-def _started(footage: Footage, walker: Walker, frames: Ints, measured: Fit | None, work: Work) -> Fit:
-    poses, has_bag = first_poses(footage, walker, frames, work)
-    expected = measured.expected if measured else Expectation(walker.stature, has_bag)
-    shape = measured.shape if measured else expected.shape
-    return Fit(pack_views(footage, frames), footage.times[frames], poses, shape, expected, work, measured is not None)
 
 
 def _motion(times: Floats, poses: Floats, errors: Floats, fit: Fit, notes: tuple[str, ...]) -> Motion:
