@@ -16,28 +16,27 @@ from ambulo.footage.silhouette import Edges, Silhouette
 FrameSet = tuple[Silhouette, ...]  # one view from each camera
 
 _IN_MEMORY = 128_000_000  # bytes; over a minute from four cameras
-_OVERHEAD = 1000  # bytes of Python objects round a view's arrays
 _HEADER = 7  # numbers: origin, width, the shape of the bits, and the counts of outline and crease points
 
 
 class Archive(Sequence[FrameSet]):
-    """May be read from several threads. The file has no name, and goes when the archive does."""
+    """May be read from several threads. The file has no name, and goes when the archive does.
+
+    Even in memory the views are bytes in one buffer. As small arrays they would lie between the decoder's pictures, and
+    keep the allocator from using that room again: a gigabyte for 20 s of masks.
+    """
 
     def __init__(self, frames: Iterable[FrameSet]) -> None:
-        self._frames: list[FrameSet | int] = []  # the views, or their place in the file
-        self._lock, self._cameras, size = threading.Lock(), 0, 0
-        for views in frames:
-            arrays = [array for view in views for array in _arrays(view)]
-            size += sum(array.nbytes for array in arrays) + _OVERHEAD * len(views)
-            self._frames.append(views if size <= _IN_MEMORY else self._write(arrays, len(views)))
+        self._lock, self._cameras = threading.Lock(), 0
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
+        self._places = [self._write(views) for views in frames]
 
-    def _write(self, arrays: Sequence[NDArray[Any]], cameras: int) -> int:
+    def _write(self, views: FrameSet) -> int:
+        self._cameras = len(views)
         try:
-            if not self._cameras:
-                self._cameras, self._file = cameras, tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, _discard, self._file)
             place = self._file.tell()
-            self._file.write(b"".join(array.tobytes() for array in arrays))
+            self._file.write(b"".join(array.tobytes() for view in views for array in _arrays(view)))
             self._file.flush()
         except OSError as error:
             cause = f"cannot keep the silhouettes of a long recording in the temporary folder: {error.strerror}"
@@ -45,7 +44,7 @@ class Archive(Sequence[FrameSet]):
         return place
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return len(self._places)
 
     @overload
     def __getitem__(self, index: int) -> FrameSet: ...
@@ -54,11 +53,8 @@ class Archive(Sequence[FrameSet]):
     def __getitem__(self, index: int | slice) -> FrameSet | Sequence[FrameSet]:
         if isinstance(index, slice):
             return tuple(self[n] for n in range(len(self))[index])
-        stored = self._frames[index]
-        if isinstance(stored, tuple):
-            return stored
         with self._lock:
-            self._file.seek(stored)
+            self._file.seek(self._places[index])
             return tuple(self._read_view() for _ in range(self._cameras))
 
     def _read_view(self) -> Silhouette:

@@ -27,8 +27,9 @@ def pack_views(footage: Footage, frames: Ints) -> Views:
     index = np.zeros((len(frames), len(footage.rig), 8), np.int64)
     points, colours, bits = [], [], []
     point_count = bit_count = 0
+    frame_sets = [footage.silhouettes[frame] for frame in frames]
     for number, camera in enumerate(footage.rig):
-        views = [footage.silhouette(frame, number) for frame in frames]
+        views = [own[number] for own in frame_sets]
         edges = [own for view in views for own in (view.outline, view.creases)]
         for row, view in zip(index[:, number], views, strict=True):
             creases = point_count + len(view.outline.points)
