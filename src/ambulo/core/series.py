@@ -124,7 +124,7 @@ def reversals(values: list[float], least: float) -> list[int]:
 
 def known_median(values: Floats) -> float:
     """The median of the values that are known; NaN, with no warning, if none is."""
-    known = np.sort(values[np.isfinite(values)])  # on a few values, a tenth of the time of `np.median`
+    known = np.sort(values[np.isfinite(values)])  # on a few values, `np.median` is mostly overhead
     return float(known[(known.size - 1) // 2] + known[known.size // 2]) / 2 if known.size else float("nan")
 
 
